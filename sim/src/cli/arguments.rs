@@ -1,0 +1,161 @@
+//! The commands and their flags. Scripts depend on these: add to them, and change none.
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::campaign::Search;
+use crate::scenario::Suite;
+
+/// Deterministic simulation testing: seeded thread switches, a crashing disk, shrunk failures.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit status: 0 if all is as it should be, 1 on a finding, 2 on bad usage or input."
+)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub(super) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Run seeds until one fails, then shrink and explain that failure
+    Run(Run),
+    /// Put known defects back, one at a time, and check that each is caught
+    Hunt(Hunt),
+    /// Run a replay file
+    Replay(Replay),
+    /// Rewrite replay files that no longer fit the code
+    Refresh(Refresh),
+    /// List scenarios, settings, defects and rules
+    List(List),
+}
+
+#[derive(Args)]
+pub(super) struct Run {
+    /// The scenario to run [default: the usual ones, in turn]
+    pub(super) scenario: Option<String>,
+    /// Run this one seed
+    #[arg(long, value_name = "N", conflicts_with = "seeds", value_parser = clap::value_parser!(u64).range(..u64::MAX))]
+    pub(super) seed: Option<u64>,
+    /// Run seeds A up to B, without B [default: 0..10000, or no end with --for]
+    #[arg(long, value_name = "A..B", value_parser = parse_seeds)]
+    pub(super) seeds: Option<Range<u64>>,
+    /// Stop after this long, such as 90s, 30m or 8h
+    #[arg(long = "for", value_name = "TIME", value_parser = parse_duration)]
+    pub(super) time_limit: Option<Duration>,
+    /// Put a known defect back
+    #[arg(long, value_name = "NAME")]
+    pub(super) defect: Vec<String>,
+    #[command(flatten)]
+    pub(super) searching: Searching,
+}
+
+#[derive(Args)]
+pub(super) struct Hunt {
+    /// The defects to hunt [default: all]
+    #[arg(value_name = "DEFECT")]
+    pub(super) defects: Vec<String>,
+    /// Give each defect seeds A up to B, without B
+    #[arg(long, value_name = "A..B", value_parser = parse_seeds, default_value = "0..200000")]
+    pub(super) seeds: Range<u64>,
+    /// Hunt with this scenario [default: the usual ones, in turn]
+    #[arg(long, value_name = "NAME")]
+    pub(super) scenario: Option<String>,
+    #[command(flatten)]
+    pub(super) searching: Searching,
+}
+
+#[derive(Args)]
+pub(super) struct Searching {
+    /// Seeds to run at once [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    pub(super) jobs: Option<u16>,
+    /// Give a setting this value in every case
+    #[arg(long, value_name = "KEY=VALUE", value_parser = parse_setting)]
+    pub(super) set: Vec<(String, String)>,
+    /// Runs to spend on shrinking a failure
+    #[arg(long, value_name = "N", default_value_t = crate::shrink::DEFAULT_RUNS)]
+    pub(super) shrink_runs: u64,
+    #[command(flatten)]
+    pub(super) output: Output,
+}
+
+#[derive(Args)]
+pub(super) struct Output {
+    /// Where to save replay files
+    #[arg(long, value_name = "DIR", default_value = "pinfall-out")]
+    pub(super) out: PathBuf,
+    /// Print the result as JSON
+    #[arg(long)]
+    pub(super) json: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Replay {
+    /// The replay file
+    pub(super) file: PathBuf,
+    /// Switch the file's defects off, and search its case: nothing should fail
+    #[arg(long)]
+    pub(super) fixed: bool,
+    /// Show every step
+    #[arg(long)]
+    pub(super) trace: bool,
+    #[command(flatten)]
+    pub(super) output: Output,
+}
+
+#[derive(Args)]
+pub(super) struct Refresh {
+    /// The replay files
+    #[arg(required = true, value_name = "FILE")]
+    pub(super) files: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct List {
+    /// Print the result as JSON
+    #[arg(long)]
+    pub(super) json: bool,
+}
+
+pub(super) fn every_core() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
+}
+
+impl Searching {
+    pub(super) fn search(&self, suite: &Suite, scenario: Option<&String>) -> Search {
+        let jobs = self.jobs.map_or_else(every_core, usize::from);
+        let search = Search::new(suite.clone()).jobs(jobs).shrink_runs(self.shrink_runs);
+        let search = self.set.iter().fold(search, |search, (key, value)| search.set(key, value));
+        scenario.into_iter().fold(search, Search::scenario)
+    }
+}
+
+fn parse_seeds(text: &str) -> Result<Range<u64>, String> {
+    let number = |text: &str| text.replace('_', "").parse::<u64>().ok();
+    let bounds = text.split_once("..").and_then(|(start, end)| Some(number(start)?..number(end)?));
+    match bounds {
+        Some(seeds) if seeds.is_empty() => Err("it holds no seed: B is not included".to_owned()),
+        Some(seeds) => Ok(seeds),
+        None => Err("expected two numbers, as in 0..1000".to_owned()),
+    }
+}
+
+fn parse_duration(text: &str) -> Result<Duration, String> {
+    let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86400.0)];
+    let seconds = units
+        .into_iter()
+        .find_map(|(unit, seconds)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * seconds));
+    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|it| !it.is_zero()).ok_or("expected a time such as 90s, 30m or 8h".to_owned())
+}
+
+fn parse_setting(text: &str) -> Result<(String, String), String> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
+    Ok((key.trim().to_owned(), value.trim().to_owned()))
+}

@@ -1,0 +1,65 @@
+//! `pinfall list`
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::output::say;
+use super::{Verdict, arguments};
+use crate::failure::BUILT_IN_RULES;
+use crate::scenario::{Settings, Suite};
+use crate::site;
+
+/// Every defect that the program has a site for, described ones first, with its description.
+pub(super) fn defects(suite: &Suite) -> Vec<(&'static str, &str)> {
+    let rank = |name: &str| suite.defects.iter().position(|defect| defect.name == name);
+    let mut names = site::names(&site::DEFECTS);
+    names.sort_by_key(|name| rank(name).unwrap_or(usize::MAX));
+    let describe = |name| rank(name).map_or("", |rank| &suite.defects[rank].description);
+    names.into_iter().map(|name| (name, describe(name))).collect()
+}
+
+pub(super) fn list(suite: &Suite, arguments: &arguments::List) -> Verdict {
+    let mut settings = Settings::new();
+    for (scenario, _) in suite.scenarios.iter().rev() {
+        if let Value::Object(defaults) = Arc::clone(scenario).empty_case().plain().settings {
+            settings.extend(defaults);
+        }
+    }
+    let scenarios = suite.scenarios.iter().map(|(scenario, is_usual)| (scenario.name(), *is_usual));
+    let own_rules = suite.rules.iter().map(|rule| (rule.name.as_str(), rule.description.as_str()));
+    let rules: Vec<_> = own_rules.chain(BUILT_IN_RULES).collect();
+
+    if arguments.json {
+        let described = |rows: &[(&str, &str)]| -> Value {
+            rows.iter().map(|(name, text)| json!({ "name": name, "description": text })).collect()
+        };
+        say(json!({
+            "scenarios": scenarios.map(|(name, usual)| json!({ "name": name, "default": usual })).collect::<Value>(),
+            "settings": settings.iter().map(|(name, it)| json!({ "name": name, "default": it })).collect::<Value>(),
+            "defects": described(&defects(suite)),
+            "rules": described(&rules),
+        }));
+        return Verdict::Good;
+    }
+    table(
+        "Scenarios",
+        scenarios.map(|(name, usual)| (name, if usual { "runs by default" } else { "" })),
+    );
+    table(
+        "\nSettings, with the values that shrinking aims for",
+        settings.iter().map(|(k, v)| (k.as_str(), v)),
+    );
+    table("\nDefects", defects(suite));
+    table("\nRules", rules);
+    Verdict::Good
+}
+
+fn table<'a>(title: &str, rows: impl IntoIterator<Item = (&'a str, impl std::fmt::Display)>) {
+    let rows: Vec<_> = rows.into_iter().collect();
+    let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    say(title);
+    for (name, text) in rows {
+        say(format!("  {name:width$}  {text}").trim_end());
+    }
+}

@@ -1,0 +1,86 @@
+//! What a run reports when a rule is broken.
+
+use std::fmt;
+
+/// A broken rule. Pass one to [`fail`](crate::fail) to end the run.
+///
+/// ```
+/// let failure = pinfall::Failure::new("reads.latest", "key 7 lost its last write")
+///     .with_values("version 3", "version 2")
+///     .about("key 7");
+/// assert_eq!(failure.rule(), "reads.latest");
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub(crate) rule: String,
+    pub(crate) message: String,
+    /// Expected, then actual.
+    pub(crate) values: Option<(String, String)>,
+    pub(crate) subjects: Vec<String>,
+    /// Where a panic was raised. It tells two failed assertions apart while shrinking.
+    pub(crate) site: Option<String>,
+}
+
+/// A task panicked.
+pub(crate) const PANIC: &str = "panic";
+/// Tasks wait for each other for ever.
+pub(crate) const DEADLOCK: &str = "deadlock";
+/// Tasks keep running and nothing finishes.
+pub(crate) const LIVELOCK: &str = "livelock";
+/// The same seed gave two different runs.
+pub(crate) const NOT_DETERMINISTIC: &str = "not-deterministic";
+/// The test uses the simulator in a way that cannot work.
+pub(crate) const USAGE: &str = "usage";
+
+/// The rules that the simulator itself enforces, each with what it demands.
+#[cfg(feature = "cli")]
+pub(crate) const BUILT_IN_RULES: [(&str, &str); 5] = [
+    (PANIC, "No task panics."),
+    (DEADLOCK, "Tasks do not wait for each other for ever."),
+    (LIVELOCK, "Under fair scheduling without faults, some operation finishes."),
+    (NOT_DETERMINISTIC, "The same seed gives the same run."),
+    (USAGE, "Tasks block only in the simulator, and share its objects with no real thread."),
+];
+
+impl Failure {
+    /// A breach of `rule`. Shrinking keeps the rule the same, so give each kind of bug its own.
+    pub fn new(rule: impl Into<String>, message: impl Into<String>) -> Self {
+        let (rule, message) = (rule.into(), message.into());
+        Failure { rule, message, values: None, subjects: Vec::new(), site: None }
+    }
+
+    /// Adds what the rule expected and what happened.
+    #[must_use]
+    pub fn with_values(mut self, expected: impl Into<String>, actual: impl Into<String>) -> Self {
+        self.values = Some((expected.into(), actual.into()));
+        self
+    }
+
+    /// Names something that the failure concerns, such as `buffer 3` or a file.
+    /// The report keeps the steps that mention it and leaves out the rest.
+    #[must_use]
+    pub fn about(mut self, subject: impl Into<String>) -> Self {
+        self.subjects.push(subject.into());
+        self
+    }
+
+    /// The name of the rule.
+    pub fn rule(&self) -> &str {
+        &self.rule
+    }
+
+    /// What went wrong.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    pub(crate) fn is_same_bug(&self, other: &Failure) -> bool {
+        self.rule == other.rule && self.site == other.site
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.rule, self.message)
+    }
+}

@@ -1,0 +1,174 @@
+//! The calls that change or list directories.
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::calls::{Target, call};
+use super::{DiskAction, FileType, Metadata, metadata};
+use crate::fault::Fault;
+use crate::runtime::{self, PointKind};
+
+/// Stands in for [`std::fs::create_dir`].
+#[track_caller]
+pub fn create_dir<P: AsRef<Path>>(path: P) -> io::Result<()> {
+    let path = path.as_ref();
+    if !runtime::in_run() {
+        return std::fs::create_dir(path);
+    }
+    call(PointKind::DiskWrite, Target::Path(path), |call| {
+        if call.disk().find(path).is_err() {
+            call.survive(&[Fault::NoSpace], 0)?;
+        }
+        let at = call.anchor();
+        call.disk().create_directory(at, path)?;
+        call.note(DiskAction::Created);
+        Ok(())
+    })
+}
+
+/// Stands in for [`std::fs::create_dir_all`].
+#[track_caller]
+pub fn create_dir_all<P: AsRef<Path>>(path: P) -> io::Result<()> {
+    let path = path.as_ref();
+    if path.as_os_str().is_empty() {
+        return Ok(());
+    }
+    let mut created = create_dir(path);
+    if let (Err(error), Some(parent)) = (&created, path.parent())
+        && error.kind() == ErrorKind::NotFound
+    {
+        create_dir_all(parent)?;
+        created = create_dir(path);
+    }
+    match created {
+        Err(_) if metadata(path).is_ok_and(|found| found.is_dir()) => Ok(()),
+        other => other,
+    }
+}
+
+#[track_caller]
+fn remove(path: &Path, directory: bool) -> io::Result<()> {
+    call(PointKind::DiskWrite, Target::Path(path), |call| {
+        let at = call.anchor();
+        call.disk().remove(at, path, directory)?;
+        call.note(DiskAction::Removed);
+        Ok(())
+    })
+}
+
+/// Stands in for [`std::fs::remove_file`]. An open file lives on without its name.
+#[track_caller]
+pub fn remove_file<P: AsRef<Path>>(path: P) -> io::Result<()> {
+    if runtime::in_run() { remove(path.as_ref(), false) } else { std::fs::remove_file(path) }
+}
+
+/// Stands in for [`std::fs::remove_dir`].
+#[track_caller]
+pub fn remove_dir<P: AsRef<Path>>(path: P) -> io::Result<()> {
+    if runtime::in_run() { remove(path.as_ref(), true) } else { std::fs::remove_dir(path) }
+}
+
+/// Stands in for [`std::fs::remove_dir_all`]. It is many calls, so a crash can stop it half way.
+#[track_caller]
+pub fn remove_dir_all<P: AsRef<Path>>(path: P) -> io::Result<()> {
+    if !runtime::in_run() {
+        return std::fs::remove_dir_all(path);
+    }
+    for entry in read_dir(path.as_ref())? {
+        let entry = entry?;
+        if entry.file_type.is_dir() {
+            remove_dir_all(entry.path)
+        } else {
+            remove_file(entry.path)
+        }?;
+    }
+    remove_dir(path)
+}
+
+/// Stands in for [`std::fs::rename`].
+#[track_caller]
+pub fn rename<P: AsRef<Path>, Q: AsRef<Path>>(from: P, to: Q) -> io::Result<()> {
+    let (from, to) = (from.as_ref(), to.as_ref());
+    if !runtime::in_run() {
+        return std::fs::rename(from, to);
+    }
+    call(PointKind::DiskWrite, Target::Path(to), |call| {
+        let at = call.anchor();
+        call.disk().rename(at, from, to)?;
+        call.note(DiskAction::Renamed { from: from.to_owned() });
+        Ok(())
+    })
+}
+
+/// Stands in for [`std::fs::read_dir`]. In a run, the entries come sorted by name.
+#[track_caller]
+pub fn read_dir<P: AsRef<Path>>(path: P) -> io::Result<ReadDir> {
+    let path = path.as_ref();
+    if !runtime::in_run() {
+        return std::fs::read_dir(path).map(|real| ReadDir(Listing::Real(real)));
+    }
+    call(PointKind::DiskRead, Target::Path(path), |call| {
+        let disk = call.disk();
+        let entries = disk.list(disk.find(path)?)?.map(|(name, inode)| DirEntry {
+            path: path.join(name),
+            file_type: FileType::simulated(disk.is_directory(inode)),
+        });
+        Ok(ReadDir(Listing::Simulated(entries.collect::<Vec<_>>().into_iter())))
+    })
+}
+
+/// Stands in for [`std::fs::ReadDir`].
+#[derive(Debug)]
+pub struct ReadDir(Listing);
+
+#[derive(Debug)]
+enum Listing {
+    Real(std::fs::ReadDir),
+    Simulated(std::vec::IntoIter<DirEntry>),
+}
+
+impl Iterator for ReadDir {
+    type Item = io::Result<DirEntry>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        match &mut self.0 {
+            Listing::Simulated(entries) => entries.next().map(Ok),
+            Listing::Real(entries) => Some(entries.next()?.and_then(|entry| {
+                Ok(DirEntry { path: entry.path(), file_type: FileType::real(entry.file_type()?) })
+            })),
+        }
+    }
+}
+
+/// Stands in for [`std::fs::DirEntry`].
+#[derive(Debug)]
+pub struct DirEntry {
+    path: PathBuf,
+    file_type: FileType,
+}
+
+impl DirEntry {
+    /// The directory's path joined with the entry's name.
+    #[must_use]
+    pub fn path(&self) -> PathBuf {
+        self.path.clone()
+    }
+
+    /// The entry's name.
+    #[must_use]
+    pub fn file_name(&self) -> OsString {
+        self.path.file_name().unwrap_or_default().to_owned()
+    }
+
+    /// What kind of thing it names.
+    pub fn file_type(&self) -> io::Result<FileType> {
+        Ok(self.file_type)
+    }
+
+    /// Its kind and length.
+    #[track_caller]
+    pub fn metadata(&self) -> io::Result<Metadata> {
+        metadata(&self.path)
+    }
+}

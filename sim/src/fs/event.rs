@@ -1,0 +1,98 @@
+//! What the disk saw, for listeners and reports.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::fault::Fault;
+
+/// Something that happened on a simulated disk. Hear them with [`listen`](crate::listen).
+#[derive(Clone, Debug, Hash)]
+pub struct DiskEvent {
+    pub(super) path: PathBuf,
+    pub(super) action: DiskAction,
+}
+
+impl DiskEvent {
+    /// The file or directory, by the name that it was last given.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// What happened to it.
+    pub fn action(&self) -> &DiskAction {
+        &self.action
+    }
+}
+
+/// What a [`DiskEvent`] did. Only a sync makes anything durable.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DiskAction {
+    /// Bytes were read.
+    #[non_exhaustive]
+    Read {
+        /// Where they start.
+        offset: u64,
+        /// How many came back.
+        length: u64,
+    },
+    /// Bytes reached the kernel's cache.
+    #[non_exhaustive]
+    Wrote {
+        /// Where they start.
+        offset: u64,
+        /// The bytes that landed.
+        data: Arc<[u8]>,
+    },
+    /// The file's length was set.
+    #[non_exhaustive]
+    Resized {
+        /// The length before.
+        from: u64,
+        /// The length after.
+        to: u64,
+    },
+    /// A sync succeeded.
+    Synced,
+    /// The file or directory was created.
+    Created,
+    /// The name was removed.
+    Removed,
+    /// The file got this event's path.
+    #[non_exhaustive]
+    Renamed {
+        /// Its path before.
+        from: PathBuf,
+    },
+    /// A fault struck a call.
+    #[non_exhaustive]
+    Struck {
+        /// Which fault.
+        fault: Fault,
+        /// The byte that rotted, or where a read or write began. Otherwise 0.
+        offset: u64,
+    },
+}
+
+impl fmt::Display for DiskEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = self.path.display();
+        match &self.action {
+            DiskAction::Read { offset, length } => {
+                write!(f, "read {path} bytes {offset}..{}", offset + length)
+            }
+            DiskAction::Wrote { offset, data } => {
+                write!(f, "wrote {path} bytes {offset}..{}", offset + data.len() as u64)
+            }
+            DiskAction::Resized { from, to } => {
+                write!(f, "resized {path} from {from} to {to} bytes")
+            }
+            DiskAction::Synced => write!(f, "synced {path}"),
+            DiskAction::Created => write!(f, "created {path}"),
+            DiskAction::Removed => write!(f, "removed {path}"),
+            DiskAction::Renamed { from } => write!(f, "renamed {} to {path}", from.display()),
+            DiskAction::Struck { fault, .. } => write!(f, "{fault} on {path}"),
+        }
+    }
+}

@@ -1,0 +1,230 @@
+use std::fs::TryLockError;
+use std::io::{self, IoSlice, IoSliceMut, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::open_file::OpenFile;
+use super::{Metadata, OpenOptions, VectoredExt};
+
+/// Stands in for [`std::fs::File`]. Open a directory and sync it to make its entries durable.
+#[derive(Debug)]
+pub struct File(Inner);
+
+#[derive(Debug)]
+enum Inner {
+    Real(std::fs::File),
+    Simulated(Arc<OpenFile>),
+}
+
+/// Sends a call to the real file or the simulated one.
+macro_rules! either {
+    ($file:expr, $real:pat => $on_real:expr, $simulated:ident => $on_simulated:expr) => {
+        match &$file.0 {
+            Inner::Real($real) => $on_real,
+            Inner::Simulated($simulated) => $on_simulated,
+        }
+    };
+}
+
+impl File {
+    pub(super) fn real(file: std::fs::File) -> Self {
+        File(Inner::Real(file))
+    }
+
+    pub(super) fn simulated(file: OpenFile) -> Self {
+        File(Inner::Simulated(Arc::new(file)))
+    }
+
+    /// Opens a file or directory to read.
+    #[track_caller]
+    pub fn open<P: AsRef<Path>>(path: P) -> io::Result<File> {
+        OpenOptions::new().read(true).open(path)
+    }
+
+    /// Creates or empties a file, to write.
+    #[track_caller]
+    pub fn create<P: AsRef<Path>>(path: P) -> io::Result<File> {
+        OpenOptions::new().write(true).create(true).truncate(true).open(path)
+    }
+
+    /// Creates a file that must not exist, to read and write.
+    #[track_caller]
+    pub fn create_new<P: AsRef<Path>>(path: P) -> io::Result<File> {
+        OpenOptions::new().read(true).write(true).create_new(true).open(path)
+    }
+
+    /// The same as [`OpenOptions::new`].
+    #[must_use]
+    pub fn options() -> OpenOptions {
+        OpenOptions::new()
+    }
+
+    /// Makes the contents and length durable, but not the name.
+    #[track_caller]
+    pub fn sync_all(&self) -> io::Result<()> {
+        either!(self, real => real.sync_all(), file => file.sync())
+    }
+
+    /// In a run, the same as [`sync_all`](Self::sync_all).
+    #[track_caller]
+    pub fn sync_data(&self) -> io::Result<()> {
+        either!(self, real => real.sync_data(), file => file.sync())
+    }
+
+    /// Cuts the file, or extends it with zeros.
+    #[track_caller]
+    pub fn set_len(&self, size: u64) -> io::Result<()> {
+        either!(self, real => real.set_len(size), file => file.set_len(size))
+    }
+
+    /// Its kind and length.
+    #[track_caller]
+    pub fn metadata(&self) -> io::Result<Metadata> {
+        either!(self, real => real.metadata().map(Metadata::real), file => file.metadata())
+    }
+
+    /// Another handle, which shares this one's cursor and lock.
+    pub fn try_clone(&self) -> io::Result<File> {
+        either!(self, real => real.try_clone().map(File::real), file => {
+            Ok(File(Inner::Simulated(Arc::clone(file))))
+        })
+    }
+
+    /// Waits for the file's exclusive advisory lock.
+    #[track_caller]
+    pub fn lock(&self) -> io::Result<()> {
+        either!(self, real => real.lock(), file => file.lock(true))
+    }
+
+    /// Waits for a shared advisory lock.
+    #[track_caller]
+    pub fn lock_shared(&self) -> io::Result<()> {
+        either!(self, real => real.lock_shared(), file => file.lock(false))
+    }
+
+    /// Takes the exclusive advisory lock if it is free.
+    #[track_caller]
+    pub fn try_lock(&self) -> Result<(), TryLockError> {
+        either!(self, real => real.try_lock(), file => file.try_lock(true))
+    }
+
+    /// Takes a shared advisory lock if that needs no wait.
+    #[track_caller]
+    pub fn try_lock_shared(&self) -> Result<(), TryLockError> {
+        either!(self, real => real.try_lock_shared(), file => file.try_lock(false))
+    }
+
+    /// Releases the advisory lock.
+    #[track_caller]
+    pub fn unlock(&self) -> io::Result<()> {
+        either!(self, real => real.unlock(), file => file.unlock())
+    }
+}
+
+/// std offers these on `File` and on `&File`.
+macro_rules! stream_traits {
+    ($file:ty) => {
+        impl Read for $file {
+            #[track_caller]
+            fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+                self.read_vectored(&mut [IoSliceMut::new(buffer)])
+            }
+
+            #[track_caller]
+            fn read_vectored(&mut self, buffers: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
+                either!(self, real => { real }.read_vectored(buffers), file => file.read(buffers, None))
+            }
+        }
+
+        impl Write for $file {
+            #[track_caller]
+            fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+                self.write_vectored(&[IoSlice::new(data)])
+            }
+
+            #[track_caller]
+            fn write_vectored(&mut self, buffers: &[IoSlice<'_>]) -> io::Result<usize> {
+                either!(self, real => { real }.write_vectored(buffers), file => file.write(buffers, None))
+            }
+
+            fn flush(&mut self) -> io::Result<()> {
+                Ok(())
+            }
+        }
+
+        impl Seek for $file {
+            #[track_caller]
+            fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
+                either!(self, real => { real }.seek(position), file => file.seek(position))
+            }
+        }
+    };
+}
+
+stream_traits!(File);
+stream_traits!(&File);
+
+impl FileExt for File {
+    #[track_caller]
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        self.read_slices_at(&mut [IoSliceMut::new(buffer)], offset)
+    }
+
+    #[track_caller]
+    fn write_at(&self, data: &[u8], offset: u64) -> io::Result<usize> {
+        self.write_slices_at(&[IoSlice::new(data)], offset)
+    }
+}
+
+impl VectoredExt for File {
+    #[track_caller]
+    fn read_slices_at(&self, buffers: &mut [IoSliceMut<'_>], offset: u64) -> io::Result<usize> {
+        either!(self, real => real.read_slices_at(buffers, offset), file => {
+            file.read(buffers, Some(offset))
+        })
+    }
+
+    #[track_caller]
+    fn write_slices_at(&self, buffers: &[IoSlice<'_>], offset: u64) -> io::Result<usize> {
+        either!(self, real => real.write_slices_at(buffers, offset), file => {
+            file.write(buffers, Some(offset))
+        })
+    }
+}
+
+/// Stands in for [`std::fs::read`].
+#[track_caller]
+pub fn read<P: AsRef<Path>>(path: P) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Stands in for [`std::fs::read_to_string`].
+#[track_caller]
+pub fn read_to_string<P: AsRef<Path>>(path: P) -> io::Result<String> {
+    io::read_to_string(File::open(path)?)
+}
+
+/// Stands in for [`std::fs::write`]. It syncs nothing.
+#[track_caller]
+pub fn write<P: AsRef<Path>, C: AsRef<[u8]>>(path: P, contents: C) -> io::Result<()> {
+    File::create(path)?.write_all(contents.as_ref())
+}
+
+/// Stands in for [`std::fs::copy`]. It syncs nothing.
+#[track_caller]
+pub fn copy<P: AsRef<Path>, Q: AsRef<Path>>(from: P, to: Q) -> io::Result<u64> {
+    if !crate::runtime::in_run() {
+        return std::fs::copy(from, to);
+    }
+    let mut source = File::open(from)?;
+    if source.metadata()?.is_dir() {
+        return Err(io::Error::new(
+            io::ErrorKind::InvalidInput,
+            "the source is not a regular file",
+        ));
+    }
+    io::copy(&mut source, &mut File::create(to)?)
+}

@@ -1,0 +1,43 @@
+//! Stand-ins for [`std::fs`]. In a run, they use the disk of the caller's machine.
+//!
+//! `Path::exists`, `Path::is_dir` and their like always look at the real disk. Use [`exists`] and
+//! [`metadata`] in their place.
+
+#[cfg(feature = "sim")]
+mod calls;
+#[cfg(feature = "sim")]
+mod directory;
+#[cfg(feature = "sim")]
+pub(crate) mod event;
+#[cfg(feature = "sim")]
+mod file;
+#[cfg(feature = "sim")]
+mod metadata;
+#[cfg(feature = "sim")]
+mod open_file;
+#[cfg(feature = "sim")]
+mod options;
+mod vectored;
+
+pub use std::fs::TryLockError;
+#[cfg(not(feature = "sim"))]
+pub use std::fs::{
+    DirEntry, File, FileType, Metadata, OpenOptions, ReadDir, copy, create_dir, create_dir_all,
+    exists, metadata, read, read_dir, read_to_string, remove_dir, remove_dir_all, remove_file,
+    rename, write,
+};
+pub use std::os::unix::fs::FileExt;
+
+#[cfg(feature = "sim")]
+pub(crate) use event::{DiskAction, DiskEvent};
+pub use vectored::VectoredExt;
+#[cfg(feature = "sim")]
+pub use {
+    directory::{
+        DirEntry, ReadDir, create_dir, create_dir_all, read_dir, remove_dir, remove_dir_all,
+        remove_file, rename,
+    },
+    file::{File, copy, read, read_to_string, write},
+    metadata::{FileType, Metadata, exists, metadata},
+    options::OpenOptions,
+};

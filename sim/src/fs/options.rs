@@ -1,0 +1,83 @@
+use std::io;
+use std::path::Path;
+
+use rustix::io::Errno;
+
+use super::File;
+use super::open_file::{Mode, OpenFile};
+use crate::disk::Open;
+use crate::runtime;
+
+/// Stands in for [`std::fs::OpenOptions`].
+#[derive(Clone, Debug, Default)]
+pub struct OpenOptions {
+    mode: Mode,
+    create: bool,
+    create_new: bool,
+}
+
+impl OpenOptions {
+    /// Options with everything off.
+    #[must_use]
+    pub fn new() -> Self {
+        OpenOptions::default()
+    }
+
+    /// Allows reading.
+    pub fn read(&mut self, read: bool) -> &mut Self {
+        self.mode.read = read;
+        self
+    }
+
+    /// Allows writing.
+    pub fn write(&mut self, write: bool) -> &mut Self {
+        self.mode.write = write;
+        self
+    }
+
+    /// Makes every write go to the end of the file.
+    pub fn append(&mut self, append: bool) -> &mut Self {
+        self.mode.append = append;
+        self
+    }
+
+    /// Empties the file on opening.
+    pub fn truncate(&mut self, truncate: bool) -> &mut Self {
+        self.mode.truncate = truncate;
+        self
+    }
+
+    /// Creates the file if it is missing.
+    pub fn create(&mut self, create: bool) -> &mut Self {
+        self.create = create;
+        self
+    }
+
+    /// Creates the file, and fails if it exists.
+    pub fn create_new(&mut self, create_new: bool) -> &mut Self {
+        self.create_new = create_new;
+        self
+    }
+
+    /// Opens the file at `path`.
+    #[track_caller]
+    pub fn open<P: AsRef<Path>>(&self, path: P) -> io::Result<File> {
+        let Mode { read, write, append, truncate } = self.mode;
+        if !runtime::in_run() {
+            let mut real = std::fs::OpenOptions::new();
+            real.read(read).write(write).append(append).truncate(truncate);
+            return real.create(self.create).create_new(self.create_new).open(path).map(File::real);
+        }
+        let write = write || append;
+        let needs_writing = truncate || self.create || self.create_new;
+        if (!write && (needs_writing || !read)) || (append && truncate && !self.create_new) {
+            return Err(Errno::INVAL.into());
+        }
+        let how = match (self.create_new, self.create) {
+            (true, _) => Open::CreateNew,
+            (false, true) => Open::Create,
+            (false, false) => Open::Existing,
+        };
+        OpenFile::open(path.as_ref(), how, Mode { write, ..self.mode }).map(File::simulated)
+    }
+}

@@ -1,0 +1,74 @@
+//! What a test says to the run that it is in.
+
+use std::sync::{Mutex, PoisonError};
+
+use crate::failure::Failure;
+use crate::runtime;
+
+/// Fails the run, which stops at its next scheduling point. Only the first failure counts, and a
+/// task that a crash has killed cannot fail anything.
+///
+/// # Panics
+/// Outside a run, with the failure as the message.
+#[track_caller]
+pub fn fail(failure: Failure) {
+    assert!(runtime::in_run(), "{failure}");
+    runtime::inside(|run| run.fail(failure));
+}
+
+/// Calls `listener` with every later event of type `E`, from [`emit!`](crate::emit) or from the
+/// disk ([`DiskEvent`](crate::DiskEvent)), on the task and at the instant that it happens.
+/// Nothing that the listener does is a scheduling point, and it must not wait.
+///
+/// # Panics
+/// Outside a run.
+pub fn listen<E: 'static>(listener: impl FnMut(&E) + 'static) {
+    runtime::add_listener(listener);
+}
+
+/// A number in `0..bound` that the run chooses, records and shrinks towards 0.
+/// Outside a run it is 0.
+pub fn draw(bound: u64) -> u64 {
+    runtime::with(|run| run.draw(bound)).unwrap_or(0)
+}
+
+/// Says that some work has finished, so that a long run is not taken for a livelock.
+/// The end of an operation or a thread does this by itself.
+pub fn progress() {
+    runtime::with(|run| run.note_progress());
+}
+
+/// Sets how many scheduling points may pass without [`progress`]: 250,000 unless told. After that
+/// many, tasks take fair turns without faults, and after as many again the run fails.
+pub fn set_stall_limit(points: u64) {
+    runtime::with(|run| run.set_stall_limit(points));
+}
+
+/// A test's own notes, such as which writes were acknowledged, kept out of the simulation.
+///
+/// Using it is never a scheduling point. A killed task may run a little further while it is torn
+/// down, on a throwaway disk where every sync succeeds; a witness ignores what it says then.
+#[derive(Debug, Default)]
+pub struct Witness<T>(Mutex<T>);
+
+impl<T> Witness<T> {
+    /// A witness that starts with these notes.
+    pub const fn new(notes: T) -> Self {
+        Witness(Mutex::new(notes))
+    }
+
+    /// Calls `action` on the notes, unless the caller is dead or the run has failed.
+    /// `action` must not wait, or use the same witness again.
+    pub fn with<R>(&self, action: impl FnOnce(&mut T) -> R) -> Option<R> {
+        if runtime::with(|run| run.is_muted()) == Some(true) {
+            return None;
+        }
+        let mut notes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        Some(runtime::unobserved(|| action(&mut notes)))
+    }
+
+    /// Returns the notes.
+    pub fn into_inner(self) -> T {
+        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}

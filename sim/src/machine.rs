@@ -1,0 +1,99 @@
+//! A disk and the process that runs on it: the thing that crashes.
+
+use std::path::{Path, PathBuf};
+
+use crate::fault::{Crash, Faults};
+use crate::runtime::{self, MachineState};
+use crate::thread;
+
+/// A simulated computer, with a disk of its own that starts empty.
+///
+/// [`boot`](Self::boot) runs a process on it. The process meets [`Faults::default`] unless told
+/// otherwise, and may be killed or lose power at any scheduling point. A machine exists only inside
+/// the run that made it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Machine {
+    index: usize,
+}
+
+impl Machine {
+    /// Adds a machine to the current run.
+    ///
+    /// # Panics
+    /// Outside a run, or if the name is empty or taken.
+    #[track_caller]
+    pub fn new(name: &str) -> Self {
+        let taken = runtime::with(|run| run.has_machine(name));
+        assert!(
+            !taken.expect("a `Machine` exists only inside a run"),
+            "machine name {name:?} is taken"
+        );
+        let state = MachineState::new(name.to_owned(), Faults::default());
+        Machine { index: runtime::inside(|run| run.add_machine(state)) }
+    }
+
+    /// Sets what may go wrong from now on, and ends any lasting fault.
+    /// Use [`Faults::none`] to set a test up, and to check its result.
+    pub fn set_faults(&self, faults: Faults) {
+        runtime::inside(|run| run.set_faults(self.index, faults));
+    }
+
+    /// Sets the unit in which a write is torn. The default is 512 bytes; 1 tears by the byte.
+    ///
+    /// # Panics
+    /// If `bytes` is zero.
+    #[track_caller]
+    pub fn set_sector_size(&self, bytes: u64) {
+        assert!(bytes > 0, "a sector has at least one byte");
+        runtime::inside(|run| run.machine(self.index).sector_size = bytes);
+    }
+
+    /// Confines [`Fault::BitRot`](crate::Fault::BitRot) to this file, or the files below it.
+    pub fn aim_bit_rot(&self, path: impl Into<PathBuf>) {
+        let path = path.into();
+        runtime::inside(|run| run.machine(self.index).rot_target = path);
+    }
+
+    /// Runs `process` on the machine, and waits until it returns or the machine crashes.
+    /// Either way, every thread that it started has ended by then.
+    ///
+    /// # Panics
+    /// If the machine is already running.
+    #[track_caller]
+    pub fn boot<T>(&self, process: impl FnOnce() -> T) -> Result<T, Crash> {
+        let (name, running) = self.with(|state| (state.name.clone(), state.running));
+        assert!(!running, "machine {name:?} is already running");
+        runtime::inside(|run| run.start_machine(self.index));
+        let location = std::panic::Location::caller();
+        let value = thread::run_on_machine(name, self.index, location, process);
+        if self.with(|state| state.running) {
+            runtime::stop_machine(self.index, None);
+        }
+        match self.with(|state| state.last_crash) {
+            Some(crash) => Err(crash),
+            None => value.ok_or(Crash::Kill),
+        }
+    }
+
+    /// Crashes the machine now, whatever its faults. It can lose power between two boots, too.
+    /// If the caller runs on the machine, it dies with it.
+    pub fn crash(&self, crash: Crash) {
+        runtime::stop_machine(self.index, Some(crash));
+    }
+
+    /// Whether the caller runs on this machine.
+    pub fn is_current(&self) -> bool {
+        runtime::inside(|run| run.current_machine() == self.index)
+    }
+
+    /// What `path` would hold if power failed now and nothing unsynced were kept, or `None` if
+    /// no file would have that name. Looking does not disturb the run.
+    pub fn durable_bytes(&self, path: impl AsRef<Path>) -> Option<Vec<u8>> {
+        let path = path.as_ref();
+        self.with(|state| state.disk.find_durable(path).map(|file| file.durable_bytes()))
+    }
+
+    fn with<R>(&self, action: impl FnOnce(&mut MachineState) -> R) -> R {
+        runtime::inside(|run| action(run.machine(self.index)))
+    }
+}

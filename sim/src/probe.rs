@@ -1,0 +1,111 @@
+//! What the code under test says to the simulator. Without the feature `sim`, all of it is empty.
+
+/// A switch that puts a known bug back: true only in a run that names this defect.
+///
+/// ```
+/// # fn sync_directory() {}
+/// if !pinfall::defect!("rename-without-dir-sync") {
+///     sync_directory();
+/// }
+/// ```
+#[macro_export]
+macro_rules! defect {
+    ($name:literal) => {{
+        $crate::__site!(DEFECTS, $name);
+        $crate::__private::is_defect_on($name)
+    }};
+}
+
+/// Marks a state that a campaign ought to reach. Its summary counts the runs that did, and lists
+/// the marks that none did. The condition is evaluated only in a run, and never disturbs it.
+///
+/// ```
+/// # let queue = [1];
+/// pinfall::sometimes!("the queue is full", queue.len() == 8);
+/// ```
+#[macro_export]
+macro_rules! sometimes {
+    ($name:literal, $condition:expr $(,)?) => {{
+        $crate::__site!(MARKS, $name);
+        $crate::__private::mark($name, || $condition)
+    }};
+}
+
+/// Announces an event, of any type that is `Hash + Display + 'static`. It goes to the run's
+/// listeners at once, and into its digest and report. The expression is evaluated only in a run.
+///
+/// ```
+/// # let key = 7;
+/// pinfall::emit!(format!("stored key {key}"));
+/// ```
+#[macro_export]
+macro_rules! emit {
+    ($event:expr $(,)?) => {
+        $crate::__private::emit(|| $event)
+    };
+}
+
+#[cfg(feature = "sim")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __site {
+    ($list:ident, $name:literal) => {
+        #[$crate::__private::linkme::distributed_slice($crate::__private::$list)]
+        #[linkme(crate = $crate::__private::linkme)]
+        static SITE: $crate::__private::Site = $crate::__private::Site { name: $name };
+    };
+}
+
+#[cfg(not(feature = "sim"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __site {
+    ($list:ident, $name:literal) => {};
+}
+
+#[cfg(feature = "sim")]
+#[doc(hidden)]
+pub mod support {
+    use std::fmt::Display;
+    use std::hash::Hash;
+
+    pub use linkme;
+
+    use crate::runtime;
+    pub use crate::site::{DEFECTS, MARKS, Site};
+    use crate::trace::StepKind;
+
+    #[inline]
+    pub fn is_defect_on(name: &str) -> bool {
+        runtime::with(|run| run.defects.contains(&name)) == Some(true)
+    }
+
+    pub fn mark(name: &'static str, condition: impl FnOnce() -> bool) {
+        if runtime::with(|run| run.is_muted()) == Some(false) && runtime::unobserved(condition) {
+            runtime::with(|run| run.reach_mark(name));
+        }
+    }
+
+    #[track_caller]
+    pub fn emit<E: Hash + Display + 'static>(event: impl FnOnce() -> E) {
+        runtime::emit(StepKind::Event, std::panic::Location::caller(), event);
+    }
+}
+
+#[cfg(not(feature = "sim"))]
+#[doc(hidden)]
+pub mod support {
+    use std::fmt::Display;
+    use std::hash::Hash;
+
+    #[inline(always)]
+    pub const fn is_defect_on(_name: &str) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    pub fn mark(_name: &'static str, _condition: impl FnOnce() -> bool) {}
+
+    #[inline(always)]
+    pub fn emit<E: Hash + Display + 'static>(_event: impl FnOnce() -> E) {}
+}

@@ -1,0 +1,229 @@
+//! The report as plain text.
+
+use std::fmt::{self, Write};
+use std::path::Path;
+
+use super::{Report, story};
+use crate::runtime::Location;
+use crate::trace::{Step, StepKind};
+
+const WIDTH: usize = 100;
+/// Kept or lost writes to list for one crash, of each kind.
+const MOST_FATES: usize = 6;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Detail {
+    /// The story, less whatever an unrelated edit would change.
+    Snapshot,
+    Story,
+    Everything,
+}
+
+pub(super) fn render(report: &Report, detail: Detail) -> String {
+    let mut page = Page { report, detail, text: String::new() };
+    page.write_all().expect("writing to a string cannot fail");
+    // The subject's text must not be able to drive a terminal.
+    let text = page.text.replace(|it: char| it.is_control() && it != '\n', "\u{fffd}");
+    if detail == Detail::Snapshot { without_source_lines(&text) } else { text }
+}
+
+/// Removes every ` at some/file.rs:12`.
+pub(super) fn without_source_lines(text: &str) -> String {
+    let mut parts = text.split(" at ");
+    let mut kept = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part.split_once(".rs:").filter(|(file, _)| !file.contains(char::is_whitespace)) {
+            Some((_, rest)) => kept += rest.trim_start_matches(|it: char| it.is_ascii_digit()),
+            None => kept.extend([" at ", part]),
+        }
+    }
+    kept
+}
+
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A path as one word of a shell command.
+pub(crate) fn shell_word(path: &Path) -> String {
+    let word = path.to_string_lossy();
+    let word = if word.starts_with('-') { format!("./{word}") } else { word.into_owned() };
+    let is_plain = word.chars().all(|it| it.is_ascii_alphanumeric() || "_-./".contains(it));
+    if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+struct Page<'a> {
+    report: &'a Report,
+    detail: Detail,
+    text: String,
+}
+
+impl Page<'_> {
+    fn write_all(&mut self) -> fmt::Result {
+        self.write_rule()?;
+        self.write_settings()?;
+        match self.detail {
+            Detail::Everything => self.write_every_step()?,
+            Detail::Story | Detail::Snapshot => {
+                self.write_story()?;
+                self.write_crashes()?;
+            }
+        }
+        match &self.report.path {
+            Some(path) if self.detail != Detail::Snapshot => {
+                let command = self.report.command.replace("{}", &shell_word(path));
+                writeln!(self.text, "\nReplay: {command}")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn write_rule(&mut self) -> fmt::Result {
+        let failure = &self.report.failure;
+        writeln!(self.text, "FAILED {}: {}", failure.rule, failure.message.replace('\n', "\n  "))?;
+        if let Some(description) = &self.report.rule_description {
+            self.write_wrapped("  rule:     ", description.split(' '))?;
+        }
+        if let Some((expected, actual)) = &failure.values {
+            writeln!(self.text, "  expected: {expected}\n  actual:   {actual}")?;
+        }
+        Ok(())
+    }
+
+    fn write_settings(&mut self) -> fmt::Result {
+        let Report { replay, seed, .. } = self.report;
+        let scenario = replay.case.scenario();
+        write!(self.text, "\nScenario {}", scenario.name())?;
+        if let (Some(seed), false) = (seed, self.detail == Detail::Snapshot) {
+            write!(self.text, ", seed {seed}")?;
+        }
+        for defect in &replay.defects {
+            write!(self.text, ", defect {defect}")?;
+        }
+        let operations = count(self.report.operations(), "operation");
+        let preemptions = count(self.report.preemptions(), "preemption");
+        writeln!(
+            self.text,
+            ": {operations}, {preemptions}, {}",
+            count(self.report.faults(), "fault")
+        )?;
+
+        let (case, defaults) = (replay.case.text(), scenario.empty_case().text());
+        let unusual =
+            case.setting_lines().filter(|line| defaults.setting_lines().all(|it| it != *line));
+        let unusual: Vec<String> = unusual.map(|line| format!("{line};")).collect();
+        if !unusual.is_empty() {
+            self.write_wrapped("Settings: ", unusual.iter().map(String::as_str))?;
+            self.text.replace_range(self.text.len() - 2.., "\n");
+        }
+        Ok(())
+    }
+
+    fn write_wrapped<'a>(
+        &mut self,
+        label: &str,
+        words: impl Iterator<Item = &'a str>,
+    ) -> fmt::Result {
+        let mut line = label.to_owned();
+        for word in words {
+            if line.len() > label.len() && line.len() + word.len() > WIDTH {
+                writeln!(self.text, "{}", line.trim_end())?;
+                line = " ".repeat(label.len());
+            }
+            write!(line, "{word} ")?;
+        }
+        writeln!(self.text, "{}", line.trim_end())
+    }
+
+    fn write_story(&mut self) -> fmt::Result {
+        let (steps, left_out) = story::select(&self.report.steps, &self.report.failure);
+        writeln!(self.text)?;
+        if left_out > 0 {
+            writeln!(self.text, "({} left out)", count(left_out, "earlier step"))?;
+        }
+        let width = steps.iter().map(|step| step.task.len()).max().unwrap_or(0);
+        let mut last_task = "";
+        for step in steps {
+            let task = if step.task == last_task { "" } else { &step.task };
+            let shows_place = matches!(step.kind, StepKind::Switch | StepKind::Point);
+            let place = place(step.location.filter(|_| shows_place));
+            writeln!(self.text, "{task:width$} {} {}{place}", marker(step), indented(step))?;
+            last_task = &step.task;
+        }
+        Ok(())
+    }
+
+    fn write_every_step(&mut self) -> fmt::Result {
+        let steps = &self.report.steps;
+        let width = steps.iter().map(|step| step.task.len()).max().unwrap_or(0);
+        writeln!(self.text, "\n{:>7} {:>12}  task", "step", "seconds")?;
+        for step in steps {
+            let (number, seconds, task) = (step.number, step.time.as_secs_f64(), &step.task);
+            let (marker, text, place) = (marker(step), indented(step), place(step.location));
+            writeln!(
+                self.text,
+                "{number:>7} {seconds:>12.6}  {task:width$} {marker} {text}{place}"
+            )?;
+        }
+        Ok(())
+    }
+
+    fn write_crashes(&mut self) -> fmt::Result {
+        let is_fate = |step: &Step| matches!(step.kind, StepKind::Kept | StepKind::Lost);
+        let crashes = self.report.steps.chunk_by(|_, next| is_fate(next));
+        for steps in crashes.filter(|steps| steps.len() > 1) {
+            writeln!(self.text, "\nWhen {}, of what was not synced:", steps[0].text)?;
+            for (kind, verb) in [(StepKind::Lost, "lost"), (StepKind::Kept, "kept")] {
+                let mut fates: Vec<&Step> = steps.iter().filter(|it| it.kind == kind).collect();
+                fates.sort_by_key(|step| !story::is_relevant(step, &self.report.failure));
+                for step in fates.iter().take(MOST_FATES) {
+                    writeln!(self.text, "  {verb} {}", step.text)?;
+                }
+                if fates.len() > MOST_FATES {
+                    writeln!(self.text, "  {verb} {} more", fates.len() - MOST_FATES)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn place(location: Option<Location>) -> String {
+    location.map(|it| format!(" at {}:{}", it.file(), it.line())).unwrap_or_default()
+}
+
+fn marker(step: &Step) -> char {
+    match step.kind {
+        StepKind::Switch => '>',
+        StepKind::Fault | StepKind::Crash => '!',
+        StepKind::Failure => 'X',
+        _ => '|',
+    }
+}
+
+fn indented(step: &Step) -> String {
+    let lead = match step.kind {
+        StepKind::Operation => "",
+        StepKind::Kept => "    kept ",
+        StepKind::Lost => "    lost ",
+        _ => "  ",
+    };
+    format!("{lead}{}", step.text.replace('\n', " "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn source_lines_go_and_other_uses_of_at_stay() {
+        let text = "waits at a/b.rs:12 at noon, at c.rs:3: boom";
+        assert_eq!(without_source_lines(text), "waits at noon,: boom");
+    }
+
+    #[test]
+    fn a_path_stays_one_word_of_the_command() {
+        assert_eq!(shell_word(Path::new("out/a-1.ron")), "out/a-1.ron");
+        assert_eq!(shell_word(Path::new("it's $(x).ron")), r"'it'\''s $(x).ron'");
+    }
+}

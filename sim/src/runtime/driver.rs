@@ -1,0 +1,141 @@
+//! The loop that runs tasks as coroutines, from the first step to the last teardown.
+
+use std::cell::{Cell, RefCell};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use corosensei::stack::DefaultStack;
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+
+use super::point::PointKind;
+use super::task::Life;
+use super::{Outcome, Plan, RUN, Run, executor, inside, logging, signals};
+use crate::schedule::{ObjectId, TaskId, Turn};
+
+const STACK_BYTES: usize = 2 << 20;
+
+/// A task is resumed with whether teardown is under way.
+type TaskCoroutine = Coroutine<bool, (), (), DefaultStack>;
+
+thread_local! {
+    /// Mapping a guarded stack takes longer than a short run, so they are reused.
+    static SPARE_STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
+    /// The running task's way back to the driver. Null while the driver itself runs.
+    static YIELDER: Cell<*const Yielder<bool, ()>> = const { Cell::new(std::ptr::null()) };
+}
+
+/// Hands control to the driver. Returns whether the task was resumed in teardown.
+#[inline]
+#[allow(unsafe_code)]
+pub(super) fn suspend() -> bool {
+    let yielder = YIELDER.replace(std::ptr::null());
+    // SAFETY: the pointer is set only by a coroutine as it starts or resumes, to its own yielder,
+    // and cleared whenever that coroutine suspends or ends. So if it is not null, we are running
+    // on that coroutine, whose yielder lives as long as it does.
+    let in_teardown = unsafe { yielder.as_ref() }.expect("only a task can suspend").suspend(());
+    YIELDER.set(yielder);
+    in_teardown
+}
+
+/// Performs one run on this thread, which must be an [`Executor`](super::Executor)'s.
+pub(crate) fn execute(plan: &Plan, main: Box<dyn FnOnce()>) -> Outcome {
+    signals::note_plan(Some(plan));
+    let mut run = Run::new(plan, executor::pulse());
+    run.next = Some(run.spawn(Some("main".into()), Some(0), main));
+    RUN.with(|slot| **slot.borrow_mut() = Some(run));
+
+    let mut driver = Driver::default();
+    if plan.traced {
+        logging::capture(|| driver.drive());
+    } else {
+        driver.drive();
+    }
+
+    let mut run = RUN.with(|slot| slot.borrow_mut().take()).expect("the run is still in place");
+    let outcome = run.finish();
+    if outcome.leaked_tasks > 0 {
+        executor::spoil_thread();
+    }
+    signals::note_plan(None);
+    outcome
+}
+
+#[derive(Default)]
+struct Driver {
+    /// By task number. `None` before a task starts and after it ends.
+    coroutines: Vec<Option<TaskCoroutine>>,
+}
+
+impl Driver {
+    fn drive(&mut self) {
+        loop {
+            if let Some(task) = inside(|run| run.next.take()) {
+                self.resume(task, false);
+            } else if let Some((machine, crash)) = inside(|run| run.stopping.take()) {
+                let survivor = inside(|run| run.take_surviving_disk(machine, crash));
+                self.tear_down(Some(machine));
+                inside(|run| {
+                    run.finish_stop(machine, survivor);
+                    let turn = if run.task().is_runnable() { Turn::Continues } else { Turn::Stops };
+                    run.next = run.default_task(turn).filter(|_| !run.is_muted());
+                });
+            } else {
+                break;
+            }
+        }
+        inside(Run::check_for_deadlock);
+        self.tear_down(None);
+    }
+
+    fn tear_down(&mut self, machine: Option<usize>) {
+        inside(|run| run.begin_teardown(machine));
+        while let Some(task) = inside(Run::next_in_teardown) {
+            self.resume(task, true);
+        }
+        for task in inside(Run::end_teardown) {
+            // Other leaked tasks may point into this stack, so it is never freed or reused.
+            std::mem::forget(self.coroutines.get_mut(task.index()).and_then(Option::take));
+            std::mem::forget(inside(|run| run.tasks[task.index()].entry.take()));
+        }
+    }
+
+    #[inline]
+    fn resume(&mut self, task: TaskId, in_teardown: bool) {
+        inside(|run| {
+            run.current = task;
+            run.pulse.note_task(task);
+        });
+        if self.coroutines.len() <= task.index() {
+            self.coroutines.resize_with(task.index() + 1, || None);
+        }
+        let slot = &mut self.coroutines[task.index()];
+        if slot.get_or_insert_with(start_task).resume(in_teardown) == CoroutineResult::Yield(()) {
+            return;
+        }
+        SPARE_STACKS.with_borrow_mut(|stacks| stacks.extend(slot.take().map(|it| it.into_stack())));
+        inside(|run| {
+            run.retire(task);
+            run.task().unwinding = false;
+            run.note_progress();
+            run.step(PointKind::Exit, ObjectId::end_of(task), std::panic::Location::caller());
+        });
+    }
+}
+
+fn start_task() -> TaskCoroutine {
+    let stack = SPARE_STACKS.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
+        DefaultStack::new(STACK_BYTES).expect("there is memory for another task's stack")
+    });
+    Coroutine::with_stack(stack, |yielder, _| {
+        YIELDER.set(yielder);
+        let (entry, life) = inside(|run| (run.task().entry.take(), run.task().life));
+        // A task that is killed before it starts only drops what it was given.
+        let ended = catch_unwind(AssertUnwindSafe(|| match entry {
+            Some(entry) if !matches!(life, Life::Condemned { .. }) => entry(),
+            unstarted => drop(unstarted),
+        }));
+        if let Err(payload) = ended {
+            inside(|run| run.unwound(payload.as_ref()));
+        }
+        YIELDER.set(std::ptr::null());
+    })
+}

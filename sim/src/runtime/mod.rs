@@ -1,0 +1,63 @@
+//! One run: its tasks, clock and machines, and the points at which they meet the scheduler.
+//!
+//! A run lives on one OS thread. Its tasks are coroutines, so exactly one of them runs at a time,
+//! and only the scheduler decides which. The look-alikes reach the run through [`with`].
+
+mod disk_calls;
+mod driver;
+mod events;
+mod executor;
+mod identity;
+mod logging;
+mod machines;
+mod panics;
+mod point;
+mod run;
+mod scheduler;
+mod script;
+mod signals;
+mod stall;
+mod task;
+mod teardown;
+
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
+
+pub(crate) use disk_calls::DiskCall;
+pub(crate) use driver::execute;
+pub(crate) use events::{add_listener, emit, unobserved};
+pub(crate) use executor::{Executor, thread_is_spoiled};
+pub(crate) use identity::Identity;
+pub(crate) use machines::{MachineState, stop_machine};
+pub(crate) use panics::{Killed, outlive, panicking};
+pub(crate) use point::{
+    PointKind, acquire, block, block_until_finished, point, read_clock, release, touch, try_acquire,
+};
+pub(crate) use run::{Outcome, Plan, Run};
+pub(crate) use task::{Cursor, Wait, WaitKind, Woken};
+
+pub(crate) type Location = &'static std::panic::Location<'static>;
+
+thread_local! {
+    // `ManuallyDrop` spares every access a check for a running destructor. The driver always
+    // takes the run out again.
+    static RUN: RefCell<ManuallyDrop<Option<Run>>> =
+        const { RefCell::new(ManuallyDrop::new(None)) };
+}
+
+/// Calls `action` with this thread's run, if it has one. `action` must not call user code.
+#[inline]
+pub(crate) fn with<R>(action: impl FnOnce(&mut Run) -> R) -> Option<R> {
+    RUN.with(|run| run.borrow_mut().as_mut().map(action))
+}
+
+/// Like [`with`], for things that exist only inside a run.
+#[track_caller]
+pub(crate) fn inside<R>(action: impl FnOnce(&mut Run) -> R) -> R {
+    with(action).expect("a simulated object was used outside the run that it belongs to")
+}
+
+#[inline]
+pub(crate) fn in_run() -> bool {
+    with(|_| ()).is_some()
+}

@@ -1,0 +1,281 @@
+//! Scheduling points: what a look-alike calls just before it acts, and how it waits.
+
+use std::time::Duration;
+
+use super::driver::suspend;
+use super::panics::throw_kill;
+use super::task::{State, Wait, WaitKind, Woken};
+use super::{Identity, Location, Run, inside, with};
+use crate::decision::ScopeKey;
+use crate::schedule::{ObjectId, TaskId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum PointKind {
+    Load,
+    Store,
+    Update,
+    Lock,
+    SharedLock,
+    TryLock,
+    Unlock,
+    Wait,
+    Notify,
+    Yield,
+    Spawn,
+    Join,
+    /// The task has just been put to sleep.
+    Block,
+    Exit,
+    DiskRead,
+    DiskWrite,
+}
+
+impl PointKind {
+    #[inline]
+    pub(super) fn writes(self) -> bool {
+        !matches!(self, Self::Load | Self::SharedLock | Self::Yield | Self::Join | Self::DiskRead)
+    }
+
+    pub(super) fn is_disk(self) -> bool {
+        matches!(self, Self::DiskRead | Self::DiskWrite)
+    }
+
+    /// Whether a dead task may be unwound from here. The other kinds may be handing something
+    /// back, such as a spinlock, that the destructors of other tasks need.
+    pub(super) fn can_unwind(self) -> bool {
+        !matches!(self, Self::Store | Self::Update | Self::Unlock | Self::Notify | Self::Exit)
+    }
+
+    pub(super) fn verb(self) -> &'static str {
+        match self {
+            Self::Load => "load",
+            Self::Store => "store",
+            Self::Update => "update",
+            Self::Lock => "lock",
+            Self::SharedLock => "shared lock",
+            Self::TryLock => "try lock",
+            Self::Unlock => "unlock",
+            Self::Wait => "wait",
+            Self::Notify => "notify",
+            Self::Yield => "yield",
+            Self::Spawn => "spawn",
+            Self::Join => "join",
+            Self::Block => "block",
+            Self::Exit => "exit",
+            Self::DiskRead => "disk read",
+            Self::DiskWrite => "disk write",
+        }
+    }
+}
+
+/// What the current task must do at a point.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Next {
+    Continue,
+    Suspend,
+    Unwind,
+}
+
+#[inline]
+fn follow(next: Next, kind: PointKind) {
+    let unwind = match next {
+        Next::Continue => false,
+        Next::Suspend => suspend() && inside(|run| run.must_unwind(kind)),
+        Next::Unwind => true,
+    };
+    if unwind {
+        throw_kill();
+    }
+}
+
+/// A point before an access to a lock or atomic. Returns its number, or `None` outside a run.
+#[inline]
+#[track_caller]
+pub(crate) fn touch(identity: &Identity, kind: PointKind) -> Option<ObjectId> {
+    let location = std::panic::Location::caller();
+    let stepped = with(|run| {
+        let object = identity.number(run);
+        (object, run.step(kind, object, location))
+    });
+    let Some((object, next)) = stepped else {
+        identity.check_unclaimed();
+        return None;
+    };
+    follow(next, kind);
+    Some(object)
+}
+
+/// A point before any other action. Returns whether this is a run.
+pub(crate) fn point(kind: PointKind, object: ObjectId, location: Location) -> bool {
+    with(|run| run.step(kind, object, location)).map(|next| follow(next, kind)).is_some()
+}
+
+/// Puts the current task to sleep until it is woken.
+pub(crate) fn block(wait: Wait) -> Woken {
+    let unobserved = inside(|run| run.is_unobserved());
+    assert!(!unobserved, "a listener, mark, event or log field must not wait for another task");
+    let next = inside(|run| run.begin_wait(wait));
+    follow(next, PointKind::Block);
+    inside(|run| {
+        // Each time a background task goes idle, it begins a new round.
+        if let ScopeKey::Round(task, round) = run.task().cursor.scope
+            && wait.kind.is_idle()
+        {
+            run.task().cursor = run.cursor_at_start_of(ScopeKey::Round(task, round + 1));
+        }
+        run.task().woken
+    })
+}
+
+pub(crate) fn block_until_finished(task: TaskId, location: Location) {
+    let (kind, object) = (WaitKind::Join(task), ObjectId::end_of(task));
+    while !inside(|run| run.is_finished(task)) {
+        block(Wait { kind, object, deadline: None, location });
+    }
+}
+
+/// Takes a lock through `attempt`, waiting as often as it takes. The point has been passed.
+#[inline]
+pub(crate) fn acquire<Guard>(
+    object: ObjectId,
+    kind: WaitKind,
+    location: Location,
+    mut attempt: impl FnMut() -> Option<Guard>,
+) -> Guard {
+    loop {
+        if let Some(guard) = take(object, kind, location, &mut attempt) {
+            return guard;
+        }
+        block(Wait { kind, object, deadline: None, location });
+    }
+}
+
+/// Like [`acquire`], but gives up at once.
+pub(crate) fn try_acquire<Guard>(
+    object: ObjectId,
+    kind: WaitKind,
+    location: Location,
+    attempt: impl FnOnce() -> Option<Guard>,
+) -> Option<Guard> {
+    inside(|run| {
+        if !run.is_unobserved() && !run.tried_locks.contains(&object) {
+            run.tried_locks.push(object);
+        }
+    });
+    take(object, kind, location, attempt)
+}
+
+#[inline]
+fn take<Guard>(
+    object: ObjectId,
+    kind: WaitKind,
+    location: Location,
+    attempt: impl FnOnce() -> Option<Guard>,
+) -> Option<Guard> {
+    // Readers queue behind a waiting writer, as on Linux, so a recursive read can deadlock.
+    if kind == WaitKind::SharedLock && inside(|run| run.has_waiting_writer(object)) {
+        return None;
+    }
+    let guard = attempt()?;
+    inside(|run| run.task().held.push((object, location)));
+    Some(guard)
+}
+
+/// Passes the point before an unlock, calls `unlock`, and wakes the lock's waiters.
+#[inline]
+pub(crate) fn release(object: ObjectId, location: Location, unlock: impl FnOnce()) {
+    point(PointKind::Unlock, object, location);
+    unlock();
+    // A dead task must not return from its critical section to report success.
+    if with(|run| run.released(object) && run.must_unwind(PointKind::Lock)) == Some(true) {
+        throw_kill();
+    }
+}
+
+impl Run {
+    fn begin_wait(&mut self, wait: Wait) -> Next {
+        if self.teardown.is_some() && self.must_unwind(PointKind::Block) {
+            return Next::Unwind;
+        }
+        let (current, since_step) = (self.current, self.outcome.steps);
+        self.task().state = State::Waiting { wait, since_step };
+        self.runnable.retain(|task| *task != current);
+        self.waiting.push(current);
+        self.next_timer = self.next_timer.min(wait.deadline.unwrap_or(Duration::MAX));
+        self.step(PointKind::Block, wait.object, wait.location)
+    }
+
+    /// Notes that the current task has let go of a lock. Returns whether teardown is under way.
+    #[inline]
+    pub(crate) fn released(&mut self, object: ObjectId) -> bool {
+        let held = &mut self.task().held;
+        if let Some(index) = held.iter().rposition(|(lock, _)| *lock == object) {
+            held.remove(index);
+        }
+        if !self.is_unobserved() {
+            self.wake_all(object);
+        }
+        self.teardown.is_some()
+    }
+
+    fn has_waiting_writer(&self, object: ObjectId) -> bool {
+        let mut waits = self.waiting.iter().filter_map(|task| self.tasks[task.index()].wait());
+        !self.is_unobserved() && waits.any(|it| it.object == object && it.kind == WaitKind::Lock)
+    }
+
+    pub(super) fn wake(&mut self, id: TaskId, woken: Woken) {
+        self.waiting.retain(|task| *task != id);
+        self.runnable.push(id);
+        let task = &mut self.tasks[id.index()];
+        (task.state, task.woken) = (State::Runnable, woken);
+    }
+
+    #[inline]
+    pub(crate) fn wake_all(&mut self, object: ObjectId) {
+        let Run { waiting, runnable, tasks, .. } = self;
+        waiting.retain(|id| {
+            let task = &mut tasks[id.index()];
+            let wakes = task.wait().is_some_and(|wait| wait.object == object);
+            if wakes {
+                (task.state, task.woken) = (State::Runnable, Woken::Early);
+                runnable.push(*id);
+            }
+            !wakes
+        });
+    }
+
+    /// Wakes one waiter: by default, the one that has waited longest.
+    pub(crate) fn wake_one(&mut self, object: ObjectId) {
+        let waits_here =
+            |id: &TaskId| self.tasks[id.index()].wait().is_some_and(|wait| wait.object == object);
+        let waiters: Vec<TaskId> = self.waiting.iter().copied().filter(waits_here).collect();
+        if !waiters.is_empty() {
+            let chosen = waiters[self.draw(waiters.len() as u64) as usize];
+            self.wake(chosen, Woken::Early);
+        }
+    }
+
+    pub(crate) fn is_finished(&self, task: TaskId) -> bool {
+        self.tasks[task.index()].is_finished()
+    }
+
+    pub(crate) fn unpark(&mut self, task: TaskId) {
+        self.tasks[task.index()].unparked = true;
+        self.wake_all(ObjectId::token_of(task));
+    }
+
+    pub(crate) fn take_park_token(&mut self) -> bool {
+        std::mem::take(&mut self.task().unparked)
+    }
+
+    pub(crate) fn deadline_after(&self, delay: Duration) -> Option<Duration> {
+        self.now.checked_add(delay)
+    }
+}
+
+/// The virtual time, or `None` outside a run. It is a point, so a loop that polls the clock ends.
+#[track_caller]
+pub(crate) fn read_clock() -> Option<Duration> {
+    point(PointKind::Load, ObjectId::NONE, std::panic::Location::caller());
+    with(|run| run.now)
+}

@@ -1,0 +1,332 @@
+//! The state of one run, what goes into it, and what comes out.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use super::events::Listener;
+use super::executor::Pulse;
+use super::machines::MachineState;
+use super::script::Script;
+use super::stall::Stall;
+use super::task::{Cursor, Life, State, Task, Woken};
+use super::teardown::Teardown;
+use super::{Location, identity};
+use crate::decision::{Action, Anchor, Decision, Scope, ScopeKey};
+use crate::failure::Failure;
+use crate::fault::Crash;
+use crate::schedule::{Access, Improvise, Improviser, ObjectId, TaskId};
+use crate::trace::{Step, StepKind};
+
+/// Everything but the case that determines a run.
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    pub(crate) script: Vec<Decision>,
+    pub(crate) improvise: Improvise,
+    pub(crate) defects: Vec<&'static str>,
+    pub(crate) traced: bool,
+}
+
+impl Plan {
+    pub(crate) fn seeded(seed: u64, defects: &[&'static str]) -> Self {
+        Plan { improvise: Improvise::Everything { seed }, ..Plan::scripted(Vec::new(), defects) }
+    }
+
+    pub(crate) fn scripted(script: Vec<Decision>, defects: &[&'static str]) -> Self {
+        Plan { script, improvise: Improvise::Nothing, defects: defects.to_vec(), traced: false }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Outcome {
+    pub(crate) failure: Option<Failure>,
+    /// Covers every step, decision, event and byte written.
+    pub(crate) digest: u64,
+    pub(crate) steps: u64,
+    /// The steps at which two or more tasks could run.
+    pub(crate) contests: u64,
+    pub(crate) time: Duration,
+    /// What was decided, if the run failed. As a script, it gives the same run again.
+    pub(crate) decisions: Vec<Decision>,
+    /// Switches away from a task that could have gone on.
+    pub(crate) preemptions: u32,
+    /// The first decision of the script that the run did not follow.
+    pub(crate) diverged_at: Option<Decision>,
+    /// The marks reached, each once.
+    pub(crate) marks: Vec<&'static str>,
+    /// Tasks that teardown could not finish.
+    pub(crate) leaked_tasks: u32,
+    pub(crate) trace: Vec<Step>,
+}
+
+/// A hash that is the same in every process and build.
+#[derive(Default)]
+pub(crate) struct Digest(u64);
+
+impl Hasher for Digest {
+    fn finish(&self) -> u64 {
+        self.0
+    }
+
+    #[inline]
+    fn write_u64(&mut self, word: u64) {
+        self.0 = (self.0.rotate_left(23) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    }
+
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) {
+        for chunk in bytes.chunks(8) {
+            let mut word = [0; 8];
+            word[..chunk.len()].copy_from_slice(chunk);
+            self.write_u64(u64::from_le_bytes(word));
+        }
+    }
+}
+
+pub(crate) struct Run {
+    pub(crate) serial: u64,
+    pub(crate) now: Duration,
+    pub(crate) current: TaskId,
+    pub(crate) defects: Vec<&'static str>,
+    /// The task that the driver is to resume.
+    pub(super) next: Option<TaskId>,
+    pub(super) tasks: Vec<Task>,
+    /// Each task's next access, kept apart from `tasks` for the strategies to read.
+    pub(super) accesses: Vec<Access>,
+    pub(super) runnable: Vec<TaskId>,
+    /// In the order in which they began to wait.
+    pub(super) waiting: Vec<TaskId>,
+    /// No timer is due before this.
+    pub(super) next_timer: Duration,
+    pub(super) objects: u32,
+    /// The locks that some task has tried without waiting.
+    pub(super) tried_locks: Vec<ObjectId>,
+    pub(super) machines: Vec<MachineState>,
+    /// A machine that the driver must stop before anything else runs.
+    pub(super) stopping: Option<(usize, Option<Crash>)>,
+    pub(super) teardown: Option<Teardown>,
+    pub(super) stall: Stall,
+    /// While above zero, nothing is a scheduling point.
+    pub(super) unobserved: u32,
+    pub(super) listeners: Vec<Listener>,
+    pub(super) script: Script,
+    pub(super) improviser: Option<Improviser>,
+    pub(super) decisions: Vec<(Anchor, Action<u32>)>,
+    /// Where each operation left off, in case it is run again after a crash.
+    pub(super) past_operations: FxHashMap<u32, Cursor>,
+    pub(super) digest: Digest,
+    pub(super) traced: bool,
+    pub(super) pulse: Arc<Pulse>,
+    pub(super) outcome: Outcome,
+}
+
+impl Run {
+    pub(super) fn new(plan: &Plan, pulse: Arc<Pulse>) -> Self {
+        let serial = identity::begin_run();
+        pulse.begin_run(serial);
+        Run {
+            serial,
+            now: Duration::ZERO,
+            current: TaskId(0),
+            defects: plan.defects.clone(),
+            next: None,
+            tasks: Vec::with_capacity(4),
+            accesses: Vec::new(),
+            runnable: Vec::new(),
+            waiting: Vec::new(),
+            next_timer: Duration::MAX,
+            objects: 0,
+            tried_locks: Vec::new(),
+            machines: vec![MachineState::host()],
+            stopping: None,
+            teardown: None,
+            stall: Stall::default(),
+            unobserved: 0,
+            listeners: Vec::new(),
+            script: Script::new(&plan.script),
+            improviser: Improviser::new(&plan.improvise),
+            decisions: Vec::new(),
+            past_operations: FxHashMap::default(),
+            digest: Digest::default(),
+            traced: plan.traced,
+            pulse,
+            outcome: Outcome::default(),
+        }
+    }
+
+    pub(super) fn finish(&mut self) -> Outcome {
+        let intrusion = identity::end_run(self.serial);
+        let mut outcome = std::mem::take(&mut self.outcome);
+        outcome.failure = intrusion.or(outcome.failure);
+        outcome.digest = self.digest.finish();
+        outcome.time = self.now;
+        outcome.diverged_at = self.script.first_unused();
+        if outcome.failure.is_some() {
+            outcome.decisions = self.decisions.iter().filter_map(|it| self.export(it)).collect();
+        }
+        outcome
+    }
+
+    fn export(&self, (anchor, action): &(Anchor, Action<u32>)) -> Option<Decision> {
+        let action = action.rename(
+            |&task| Some(self.label(TaskId(task)).to_owned()),
+            |&machine| Some(self.machines[machine as usize].name.clone()),
+        )?;
+        Some(Decision { scope: self.scope(anchor.scope), position: anchor.position, action })
+    }
+
+    pub(super) fn scope(&self, key: ScopeKey) -> Scope {
+        match key {
+            ScopeKey::Operation(id) => Scope::Operation(id),
+            ScopeKey::Round(task, round) => Scope::Round(self.label(TaskId(task)).into(), round),
+        }
+    }
+
+    pub(super) fn cursor_at_start_of(&self, scope: ScopeKey) -> Cursor {
+        let scripted =
+            if self.script.is_empty() { 0..0 } else { self.script.in_scope(&self.scope(scope)) };
+        Cursor { scope, points: 0, disk_calls: 0, draws: 0, scripted }
+    }
+
+    #[inline]
+    pub(super) fn task(&mut self) -> &mut Task {
+        &mut self.tasks[self.current.index()]
+    }
+
+    pub(crate) fn task_name(&self, task: TaskId) -> Option<Arc<str>> {
+        self.tasks[task.index()].name.clone()
+    }
+
+    /// The task's name, numbered if an earlier task had the same.
+    pub(super) fn label(&self, id: TaskId) -> &str {
+        let task = &self.tasks[id.index()];
+        task.label.get_or_init(|| {
+            let earlier = self.tasks[..id.index()].iter().filter(|it| it.name == task.name).count();
+            match &task.name {
+                Some(name) if earlier == 0 => name.to_string(),
+                Some(name) => format!("{name} #{}", earlier + 1),
+                None => format!("thread {}", earlier + 1),
+            }
+        })
+    }
+
+    /// Adds a task, on the current task's machine unless another is given.
+    pub(crate) fn spawn(
+        &mut self,
+        name: Option<Arc<str>>,
+        machine: Option<usize>,
+        entry: Box<dyn FnOnce()>,
+    ) -> TaskId {
+        let id = TaskId(self.tasks.len() as u32);
+        if let Some(name) = &name {
+            self.pulse.name_task(id, name);
+        }
+        self.tasks.push(Task {
+            name,
+            label: Default::default(),
+            machine: machine.unwrap_or_else(|| self.tasks[self.current.index()].machine),
+            entry: Some(entry),
+            state: State::Runnable,
+            woken: Woken::Early,
+            cursor: Cursor {
+                scope: ScopeKey::Round(id.0, 0),
+                points: 0,
+                disk_calls: 0,
+                draws: 0,
+                scripted: 0..0,
+            },
+            held: Vec::new(),
+            unparked: false,
+            rereads: (ObjectId::NONE, 0),
+            life: if self.teardown.is_some() { Life::Dead } else { Life::Alive },
+            unwinding: false,
+            shielded: false,
+            panic: None,
+        });
+        self.tasks[id.index()].cursor = self.cursor_at_start_of(ScopeKey::Round(id.0, 0));
+        self.accesses.push(Access::default());
+        self.runnable.push(id);
+        id
+    }
+
+    /// Moves the current task into an operation, and returns where it was.
+    pub(crate) fn enter_operation(&mut self, id: u32) -> Cursor {
+        let resumed = self.past_operations.remove(&id).or_else(|| {
+            let mut cursors = self.tasks.iter().map(|task| &task.cursor);
+            cursors.rfind(|cursor| cursor.scope == ScopeKey::Operation(id)).cloned()
+        });
+        let cursor = resumed.unwrap_or_else(|| self.cursor_at_start_of(ScopeKey::Operation(id)));
+        std::mem::replace(&mut self.task().cursor, cursor)
+    }
+
+    pub(crate) fn leave_operation(&mut self, id: u32, outer: Cursor) {
+        let cursor = std::mem::replace(&mut self.task().cursor, outer);
+        self.past_operations.insert(id, cursor);
+        self.note_progress();
+    }
+
+    /// Whether what happens now is hidden from listeners, the digest and the report.
+    #[inline]
+    pub(crate) fn is_muted(&self) -> bool {
+        self.teardown.is_some() || self.outcome.failure.is_some()
+    }
+
+    pub(super) fn is_unobserved(&self) -> bool {
+        self.unobserved > 0
+    }
+
+    /// Records the run's first failure. The run stops at its next scheduling point.
+    pub(crate) fn fail(&mut self, failure: Failure) {
+        if self.is_muted() {
+            return;
+        }
+        // What goes wrong while a panic unwinds is that panic's doing.
+        let cleaning_up = self.tasks.iter().filter(|task| task.unwinding || task.shielded);
+        let failure = cleaning_up.filter_map(|task| task.panic.clone()).next().unwrap_or(failure);
+        self.trace(StepKind::Failure, None, |_| {
+            failure.message.lines().next().unwrap_or_default().to_owned()
+        });
+        self.outcome.failure = Some(failure);
+    }
+
+    pub(crate) fn reach_mark(&mut self, name: &'static str) {
+        if !self.is_muted() && !self.outcome.marks.contains(&name) {
+            self.outcome.marks.push(name);
+        }
+    }
+
+    #[inline]
+    pub(super) fn record(&mut self, anchor: Anchor, action: Action<u32>) {
+        self.decisions.push((anchor, action));
+    }
+
+    pub(super) fn absorb(&mut self, value: impl Hash) {
+        value.hash(&mut self.digest);
+    }
+
+    pub(crate) fn is_tracing(&self) -> bool {
+        self.traced && !self.is_muted()
+    }
+
+    #[inline]
+    pub(crate) fn trace(
+        &mut self,
+        kind: StepKind,
+        location: Option<Location>,
+        text: impl FnOnce(&Run) -> String,
+    ) {
+        if self.is_tracing() {
+            let text = text(self);
+            self.push_step(kind, location, text);
+        }
+    }
+
+    #[cold]
+    fn push_step(&mut self, kind: StepKind, location: Option<Location>, text: String) {
+        let (number, time, digest) = (self.outcome.steps, self.now, self.digest.finish());
+        let task = self.label(self.current).to_owned();
+        self.outcome.trace.push(Step { number, time, task, kind, text, location, digest });
+    }
+}

@@ -1,0 +1,147 @@
+//! What the run knows about one task.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Location;
+use crate::decision::ScopeKey;
+use crate::failure::Failure;
+use crate::schedule::{ObjectId, TaskId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WaitKind {
+    Lock,
+    SharedLock,
+    Condvar,
+    Park,
+    Sleep,
+    Join(TaskId),
+    /// A disk call is in flight.
+    Disk,
+}
+
+impl WaitKind {
+    pub(super) fn is_lock(self) -> bool {
+        matches!(self, WaitKind::Lock | WaitKind::SharedLock)
+    }
+
+    /// Whether a task that waits like this may simply have nothing to do.
+    pub(super) fn is_idle(self) -> bool {
+        matches!(self, WaitKind::Condvar | WaitKind::Park | WaitKind::Sleep)
+    }
+
+    pub(super) fn can_wake_spuriously(self) -> bool {
+        matches!(self, WaitKind::Condvar | WaitKind::Park)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Wait {
+    pub(crate) kind: WaitKind,
+    pub(crate) object: ObjectId,
+    pub(crate) deadline: Option<Duration>,
+    pub(crate) location: Location,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Woken {
+    /// Notified, or for no reason.
+    Early,
+    TimedOut,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum State {
+    Runnable,
+    Waiting { wait: Wait, since_step: u64 },
+    Finished,
+}
+
+/// How far teardown has come with a task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Life {
+    Alive,
+    /// Its machine has stopped. It may run on, but nothing it does is seen.
+    Dead,
+    /// It is to unwind once it holds no lock, or after this many points whatever it holds.
+    Condemned {
+        grace: u32,
+    },
+}
+
+/// Where a task is, in the terms that decisions are anchored by.
+#[derive(Clone, Debug)]
+pub(crate) struct Cursor {
+    pub(super) scope: ScopeKey,
+    pub(super) points: u32,
+    pub(super) disk_calls: u32,
+    pub(super) draws: u32,
+    /// The script's decisions for this scope.
+    pub(super) scripted: Range<usize>,
+}
+
+pub(super) struct Task {
+    pub(super) name: Option<Arc<str>>,
+    /// The name made unique. Most runs never need it.
+    pub(super) label: OnceCell<String>,
+    pub(super) machine: usize,
+    /// Its body, until it first runs.
+    pub(super) entry: Option<Box<dyn FnOnce()>>,
+    pub(super) state: State,
+    pub(super) woken: Woken,
+    pub(super) cursor: Cursor,
+    pub(super) held: Vec<(ObjectId, Location)>,
+    /// The token of `park` and `unpark`.
+    pub(super) unparked: bool,
+    /// The object that it last read, and how many times in a row.
+    pub(super) rereads: (ObjectId, u32),
+    pub(super) life: Life,
+    pub(super) unwinding: bool,
+    /// It has caught an unwind and waits for children that borrow from its stack.
+    pub(super) shielded: bool,
+    /// The panic that it is unwinding from.
+    pub(super) panic: Option<Failure>,
+}
+
+impl Task {
+    pub(super) fn wait(&self) -> Option<&Wait> {
+        match &self.state {
+            State::Waiting { wait, .. } => Some(wait),
+            State::Runnable | State::Finished => None,
+        }
+    }
+
+    pub(super) fn is_finished(&self) -> bool {
+        matches!(self.state, State::Finished)
+    }
+
+    pub(super) fn is_runnable(&self) -> bool {
+        matches!(self.state, State::Runnable)
+    }
+
+    pub(super) fn is_in_operation(&self) -> bool {
+        matches!(self.cursor.scope, ScopeKey::Operation(_))
+    }
+}
+
+impl ObjectId {
+    /// Locks and atomics are numbered below this, tasks and files above.
+    pub(super) const LIMIT: u32 = 1 << 28;
+
+    /// What joining `task` waits on.
+    pub(crate) fn end_of(task: TaskId) -> Self {
+        ObjectId(Self::LIMIT + task.0)
+    }
+
+    /// What `task` parks on.
+    pub(crate) fn token_of(task: TaskId) -> Self {
+        ObjectId(2 * Self::LIMIT + task.0)
+    }
+
+    /// An inode. The root's stands for all names.
+    pub(crate) fn inode(number: u32) -> Self {
+        ObjectId(3 * Self::LIMIT + number)
+    }
+}

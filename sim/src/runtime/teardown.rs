@@ -1,0 +1,129 @@
+//! Ending the tasks of a stopped machine without aborting, hanging or leaking.
+//!
+//! 1. The surviving disk is taken first. Dead tasks get a throwaway copy on which I/O succeeds,
+//!    because destructors unwrap results.
+//! 2. Tasks unwind one at a time: runnable ones first, idle ones last, since a destructor may be
+//!    about to join them. A task that holds a lock runs on until it holds none, if that is soon.
+//! 3. While one waits in a destructor, the others run on.
+//! 4. Nothing is thrown into a task that is already unwinding: that would abort the process.
+//! 5. There is a budget of steps. What remains after it is leaked, and counted.
+
+use std::time::Duration;
+
+use super::Run;
+use super::point::{Next, PointKind};
+use super::task::{Life, Task, Woken};
+use crate::schedule::{TaskId, Turn};
+
+const BUDGET_STEPS: u32 = 100_000;
+/// Points for which a condemned task may keep a lock.
+const GRACE_STEPS: u32 = 200;
+/// Points that a dead task runs before the next has its turn.
+const SLICE_STEPS: u32 = 64;
+/// Turns for which the others run on, while one waits in a destructor, before they unwind too.
+const PATIENCE_TURNS: u32 = 256;
+
+pub(super) struct Teardown {
+    budget: u32,
+    patience: u32,
+    /// Where the living left off.
+    resume_at: (TaskId, Duration),
+}
+
+fn is_dying(task: &Task) -> bool {
+    task.life != Life::Alive && !task.is_finished()
+}
+
+impl Run {
+    /// Declares the tasks of one machine dead, or all tasks.
+    pub(super) fn begin_teardown(&mut self, machine: Option<usize>) {
+        for task in &mut self.tasks {
+            if !task.is_finished() && machine.is_none_or(|machine| task.machine == machine) {
+                task.life = Life::Dead;
+            }
+        }
+        let resume_at = (self.current, self.now);
+        self.teardown = Some(Teardown { budget: BUDGET_STEPS, patience: 0, resume_at });
+    }
+
+    /// Returns the tasks that could not be finished. They must never run again.
+    pub(super) fn end_teardown(&mut self) -> Vec<TaskId> {
+        let leaked: Vec<TaskId> = self.dying().map(|(id, _)| id).collect();
+        leaked.iter().for_each(|&task| self.retire(task));
+        self.outcome.leaked_tasks += leaked.len() as u32;
+        if let Some(teardown) = self.teardown.take() {
+            (self.current, self.now) = teardown.resume_at;
+        }
+        leaked
+    }
+
+    fn dying(&self) -> impl Iterator<Item = (TaskId, &Task)> {
+        self.numbered_tasks().filter(|(_, task)| is_dying(task))
+    }
+
+    pub(super) fn next_in_teardown(&mut self) -> Option<TaskId> {
+        let cleaning_up = self
+            .dying()
+            .any(|(_, task)| (task.unwinding || task.life != Life::Dead) && !task.shielded);
+        let teardown = self.teardown.as_mut().filter(|teardown| teardown.budget > 0)?;
+        teardown.patience = teardown.patience.saturating_sub(1);
+        let patient = cleaning_up && teardown.patience > 0;
+        let running_on = if patient { self.next_to_run_on() } else { None };
+        running_on.or_else(|| self.condemn_next()).or_else(|| self.next_to_run_on())
+    }
+
+    fn next_to_run_on(&mut self) -> Option<TaskId> {
+        let runnable = self.dying().filter(|(_, task)| task.is_runnable()).map(|(id, _)| id);
+        if let Some(next) = runnable.min_by_key(|id| (*id <= self.current, *id)) {
+            return Some(next);
+        }
+        let timers = self.dying().filter_map(|(id, task)| Some((task.wait()?.deadline?, id)));
+        let (deadline, sleeper) = timers.min()?;
+        self.now = self.now.max(deadline);
+        self.wake(sleeper, Woken::TimedOut);
+        Some(sleeper)
+    }
+
+    fn condemn_next(&mut self) -> Option<TaskId> {
+        let (id, task) =
+            self.dying().filter(|(_, task)| task.life == Life::Dead).min_by_key(|(id, task)| {
+                let idle = task.wait().map(|wait| wait.kind.is_idle());
+                (!task.unwinding, idle, task.held.is_empty(), *id)
+            })?;
+        if !task.is_runnable() {
+            self.wake(id, Woken::Early);
+        }
+        self.tasks[id.index()].life = Life::Condemned { grace: GRACE_STEPS };
+        self.teardown.as_mut()?.patience = PATIENCE_TURNS;
+        Some(id)
+    }
+
+    pub(super) fn must_unwind(&mut self, kind: PointKind) -> bool {
+        if self.is_unwinding() || self.is_unobserved() {
+            return false;
+        }
+        let task = self.task();
+        let Life::Condemned { grace } = task.life else { return false };
+        let at_rest = task.held.is_empty() || kind == PointKind::Block;
+        !task.shielded
+            && (grace == 0 || (kind.can_unwind() && at_rest))
+            && !matches!(kind, PointKind::Unlock | PointKind::Exit)
+    }
+
+    pub(super) fn step_in_teardown(&mut self, kind: PointKind, turn: Turn) -> Next {
+        if let Life::Condemned { grace } = &mut self.task().life {
+            *grace = grace.saturating_sub(1);
+        }
+        if kind != PointKind::Block && self.must_unwind(kind) {
+            return Next::Unwind;
+        }
+        let Some(teardown) = &mut self.teardown else { return Next::Continue };
+        teardown.budget = teardown.budget.saturating_sub(1);
+        let (spent, slice_over) = (teardown.budget == 0, teardown.budget % SLICE_STEPS == 0);
+        if spent || turn != Turn::Continues || (slice_over && self.task().life == Life::Dead) {
+            Next::Suspend
+        } else {
+            Next::Continue
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Runs one case under one plan, and checks that doing so twice gives the same run.
+
+use std::sync::Arc;
+
+use super::AnyCase;
+use crate::failure::{Failure, NOT_DETERMINISTIC};
+use crate::runtime::{self, Executor, Outcome, Plan};
+use crate::trace::Step;
+
+/// Traced pairs to try. Two runs that can differ do not always.
+const PAIRS_TO_COMPARE: u32 = 16;
+
+/// Must be called on an executor's thread.
+pub(crate) fn execute(case: &Arc<dyn AnyCase>, plan: &Plan) -> Outcome {
+    let case = Arc::clone(case);
+    runtime::execute(plan, Box::new(move || case.run()))
+}
+
+/// Like [`execute`], but fails if a second run differs.
+pub(crate) fn execute_twice(case: &Arc<dyn AnyCase>, plan: &Plan) -> Outcome {
+    let mut outcome = execute(case, plan);
+    if !runtime::thread_is_spoiled() && execute(case, plan).digest != outcome.digest {
+        outcome.failure = Some(not_deterministic("the same seed gave two different runs"));
+    }
+    outcome
+}
+
+fn not_deterministic(message: &str) -> Failure {
+    let hint = "Look for std's `HashMap`, clock or thread-locals, an address, or a `static` that \
+                keeps its value between runs.";
+    Failure::new(NOT_DETERMINISTIC, format!("{message}\n{hint}"))
+}
+
+/// Runs cases one at a time, from any thread.
+#[derive(Default)]
+pub(crate) struct Runner {
+    executor: Executor,
+}
+
+impl Runner {
+    pub(crate) fn run(&mut self, case: &Arc<dyn AnyCase>, plan: Plan) -> Outcome {
+        let case = Arc::clone(case);
+        let ran = self.executor.call(move || execute(&case, &plan));
+        ran.unwrap_or_else(|stuck| Outcome { failure: Some(*stuck), ..Outcome::default() })
+    }
+
+    /// The failure of a case that runs in more than one way, with the first step that differs.
+    pub(crate) fn explain_difference(&mut self, case: &Arc<dyn AnyCase>, plan: &Plan) -> Outcome {
+        let plan = Plan { traced: true, ..plan.clone() };
+        let mut first = self.run(case, plan.clone());
+        let differing = (0..PAIRS_TO_COMPARE)
+            .map(|_| self.run(case, plan.clone()))
+            .find(|other| other.digest != first.digest);
+        let failure = match differing {
+            None => not_deterministic("the same seed gave two different runs, though not again"),
+            Some(other) => {
+                let pairs = first.trace.iter().zip(&other.trace);
+                let shared = pairs.take_while(|(a, b)| a.digest == b.digest).count();
+                let (ours, theirs) = (first.trace.get(shared), other.trace.get(shared));
+                let number = ours.or(theirs).map_or(first.steps, |step| step.number);
+                let (expected, mut actual) = (describe(ours), describe(theirs));
+                if expected == actual {
+                    actual += ", with other contents";
+                }
+                first.trace.truncate(shared + 1);
+                not_deterministic(&format!(
+                    "two runs of the same seed first differ at step {number}"
+                ))
+                .with_values(expected, actual)
+            }
+        };
+        Outcome { failure: Some(failure), ..first }
+    }
+}
+
+fn describe(step: Option<&Step>) -> String {
+    step.map_or_else(|| "the run ends".to_owned(), |step| format!("{}: {}", step.task, step.text))
+}

@@ -1,0 +1,86 @@
+//! The scenarios of one project, with what is known about its defects and rules.
+
+use std::sync::Arc;
+
+use super::{AnyScenario, Scenario};
+use crate::error::Error;
+use crate::site;
+
+/// A set of scenarios to search, replay, or offer on a command line.
+#[derive(Clone, Default)]
+pub struct Suite {
+    /// Each with whether a search that names no scenario includes it.
+    pub(crate) scenarios: Vec<(Arc<dyn AnyScenario>, bool)>,
+    pub(crate) defects: Vec<Described>,
+    pub(crate) rules: Vec<Described>,
+}
+
+#[derive(Clone, Debug, serde::Serialize)]
+pub(crate) struct Described {
+    pub(crate) name: String,
+    pub(crate) description: String,
+}
+
+impl Suite {
+    /// An empty suite.
+    pub fn new() -> Self {
+        Suite::default()
+    }
+
+    /// Adds a scenario. A search that names none gives the scenarios added this way turns.
+    #[must_use]
+    pub fn scenario(mut self, scenario: impl Scenario) -> Self {
+        self.scenarios.push((Arc::new(scenario), true));
+        self
+    }
+
+    /// Adds a scenario that runs only when it is named.
+    #[must_use]
+    pub fn optional_scenario(mut self, scenario: impl Scenario) -> Self {
+        self.scenarios.push((Arc::new(scenario), false));
+        self
+    }
+
+    /// Describes a [`defect!`](crate::defect) for `list`. Defects work without this.
+    #[must_use]
+    pub fn defect(mut self, name: impl Into<String>, description: impl Into<String>) -> Self {
+        self.defects.push(Described { name: name.into(), description: description.into() });
+        self
+    }
+
+    /// Describes a rule for `list` and for reports. Rules work without this.
+    #[must_use]
+    pub fn rule(mut self, name: impl Into<String>, description: impl Into<String>) -> Self {
+        self.rules.push(Described { name: name.into(), description: description.into() });
+        self
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Result<Arc<dyn AnyScenario>, Error> {
+        let scenarios = || self.scenarios.iter().map(|(scenario, _)| scenario);
+        let found = scenarios().find(|scenario| scenario.name() == name).cloned();
+        found.ok_or_else(|| Error::unknown("scenario", name, scenarios().map(|it| it.name())))
+    }
+
+    pub(crate) fn describe_rule(&self, name: &str) -> Option<String> {
+        self.rules.iter().find(|rule| rule.name == name).map(|rule| rule.description.clone())
+    }
+}
+
+impl<S: Scenario> From<S> for Suite {
+    fn from(scenario: S) -> Self {
+        Suite::new().scenario(scenario)
+    }
+}
+
+impl std::fmt::Debug for Suite {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.scenarios.iter().map(|(it, _)| it.name())).finish()
+    }
+}
+
+/// The defect of this name, if the program has a site for it.
+pub(crate) fn find_defect(name: &str) -> Result<&'static str, Error> {
+    let known = site::names(&site::DEFECTS);
+    let found = known.iter().copied().find(|known| *known == name);
+    found.ok_or_else(|| Error::unknown("defect", name, known))
+}

@@ -1,0 +1,180 @@
+//! Where a seed's choices come from: which task runs next, and which faults strike.
+//!
+//! Nothing here knows what the code under test does, or which defect is on.
+
+mod bursts;
+mod hazards;
+mod nudges;
+mod partial_order;
+mod pct;
+mod uniform;
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+pub(crate) use hazards::{Hazards, LossStyle};
+
+/// A task, numbered in order of creation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct TaskId(pub(crate) u32);
+
+impl TaskId {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// An atomic, lock or file, numbered by first use so that no address affects a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct ObjectId(pub(crate) u32);
+
+impl ObjectId {
+    pub(crate) const NONE: ObjectId = ObjectId(0);
+}
+
+/// What a task is about to do.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Access {
+    pub(crate) object: ObjectId,
+    pub(crate) writes: bool,
+}
+
+/// How the current task stands at a scheduling point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Turn {
+    /// It could go on. Switching away is a preemption.
+    Continues,
+    /// It yields or spins.
+    Yields,
+    /// It blocks or ends.
+    Stops,
+}
+
+/// A point at which two or more tasks can run.
+pub(crate) struct Contest<'a> {
+    pub(crate) runnable: &'a [TaskId],
+    pub(crate) current: TaskId,
+    pub(crate) turn: Turn,
+    /// The task that the quiet default would pick.
+    pub(crate) default: TaskId,
+    /// Every task's next access, by task number.
+    pub(crate) accesses: &'a [Access],
+}
+
+impl Contest<'_> {
+    fn any(&self, rng: &mut ChaCha8Rng) -> TaskId {
+        self.runnable[rng.random_range(0..self.runnable.len() as u32) as usize]
+    }
+
+    /// Any runnable task but the current one.
+    fn any_other(&self, rng: &mut ChaCha8Rng) -> TaskId {
+        loop {
+            let task = self.any(rng);
+            if task != self.current {
+                return task;
+            }
+        }
+    }
+
+    fn highest(&self, priorities: &[u32]) -> TaskId {
+        let tasks = self.runnable.iter().copied();
+        tasks.max_by_key(|task| priorities[task.index()]).unwrap_or(self.default)
+    }
+}
+
+trait Strategy {
+    fn pick(&mut self, contest: &Contest<'_>, rng: &mut ChaCha8Rng) -> TaskId;
+}
+
+/// What a run makes up where its script is silent.
+#[derive(Clone, Debug)]
+pub(crate) enum Improvise {
+    /// Nothing: every choice takes its default.
+    Nothing,
+    /// The schedule, faults and crashes.
+    Everything { seed: u64 },
+    /// The schedule alone.
+    Schedule { seed: u64 },
+    /// The default schedule, but for a few preemptions among the first `contests`.
+    Nudges { seed: u64, preemptions: u32, contests: u64 },
+}
+
+/// The random source of one run.
+pub(crate) struct Improviser {
+    rng: ChaCha8Rng,
+    strategy: Box<dyn Strategy>,
+    /// A switch just before an unlock matters only to a task that tries the lock, so most runs
+    /// spend no choices there until the lock has been tried.
+    pub(crate) switches_before_unlock: bool,
+    /// Mean points between early timers or spurious wake-ups, if this run has them.
+    disturbance_gap: Option<u32>,
+    points_to_disturbance: u32,
+    pub(crate) hazards: Option<Hazards>,
+}
+
+impl Improviser {
+    pub(crate) fn new(improvise: &Improvise) -> Option<Self> {
+        let (Improvise::Everything { seed }
+        | Improvise::Schedule { seed }
+        | Improvise::Nudges { seed, .. }) = *improvise
+        else {
+            return None;
+        };
+        // Stream 0 of the seed generates the case.
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        rng.set_stream(1);
+
+        let (strategy, disturbed): (Box<dyn Strategy>, bool) = match *improvise {
+            Improvise::Nudges { preemptions, contests, .. } => {
+                (Box::new(nudges::Nudges::new(preemptions, contests, &mut rng)), false)
+            }
+            _ => (random_strategy(&mut rng), rng.random_ratio(2, 3)),
+        };
+        let disturbance_gap = disturbed.then(|| log_uniform(&mut rng, 3, 9));
+        let hazards = matches!(improvise, Improvise::Everything { .. });
+        Some(Improviser {
+            strategy,
+            switches_before_unlock: rng.random_ratio(1, 4),
+            disturbance_gap,
+            points_to_disturbance: disturbance_gap.map_or(0, |gap| rng.random_range(0..gap)),
+            hazards: hazards.then(|| Hazards::new(&mut rng)),
+            rng,
+        })
+    }
+
+    pub(crate) fn pick(&mut self, contest: &Contest<'_>) -> TaskId {
+        self.strategy.pick(contest, &mut self.rng)
+    }
+
+    /// Whether a waiting task should wake early at this point.
+    pub(crate) fn disturbs(&mut self) -> bool {
+        let Some(gap) = self.disturbance_gap else { return false };
+        if self.points_to_disturbance > 0 {
+            self.points_to_disturbance -= 1;
+            return false;
+        }
+        self.points_to_disturbance = self.rng.random_range(0..2 * gap);
+        true
+    }
+
+    /// A number in `0..bound`.
+    pub(crate) fn below(&mut self, bound: u64) -> u64 {
+        self.rng.random_range(0..bound)
+    }
+}
+
+fn random_strategy(rng: &mut ChaCha8Rng) -> Box<dyn Strategy> {
+    match rng.random_range(0..10u32) {
+        0 => Box::new(uniform::Uniform),
+        1..=3 => Box::new(partial_order::PartialOrder::default()),
+        4..=6 => Box::new(pct::Pct::new(rng)),
+        _ => Box::new(bursts::Bursts::new(rng)),
+    }
+}
+
+/// A number in `2^low..2^high`, each power of two as likely as the next. The length of a run is
+/// not known in advance, and this gives every scale its chance.
+fn log_uniform(rng: &mut ChaCha8Rng, low: u32, high: u32) -> u32 {
+    let floor = 1 << rng.random_range(low..high);
+    floor + rng.random_range(0..floor)
+}

@@ -1,0 +1,139 @@
+//! Each atomic is std's, with a scheduling point before every access.
+
+use std::fmt;
+use std::sync::atomic::Ordering;
+
+use crate::runtime::{Identity, PointKind, touch};
+
+/// Methods that change the value and return the old one.
+macro_rules! updates {
+    ($value:ty: $($method:ident)*) => {$(
+        #[doc = concat!("As std's `", stringify!($method), "`.")]
+        #[inline]
+        #[track_caller]
+        pub fn $method(&self, value: $value, order: Ordering) -> $value {
+            touch(&self.identity, PointKind::Update);
+            self.real.$method(value, order)
+        }
+    )*};
+}
+
+macro_rules! atomic {
+    ($name:ident $(<$parameter:ident>)?, $value:ty: $($method:ident)*) => {
+        #[doc = concat!("Stands in for [`std::sync::atomic::", stringify!($name), "`].")]
+        pub struct $name $(<$parameter>)? {
+            identity: Identity,
+            real: std::sync::atomic::$name $(<$parameter>)?,
+        }
+
+        impl $(<$parameter>)? $name $(<$parameter>)? {
+            /// Creates an atomic.
+            pub const fn new(value: $value) -> Self {
+                Self { identity: Identity::new(), real: std::sync::atomic::$name::new(value) }
+            }
+
+            /// Borrows the value.
+            pub fn get_mut(&mut self) -> &mut $value {
+                self.real.get_mut()
+            }
+
+            /// Returns the value.
+            pub fn into_inner(self) -> $value {
+                self.real.into_inner()
+            }
+
+            /// Reads the value.
+            #[inline]
+            #[track_caller]
+            pub fn load(&self, order: Ordering) -> $value {
+                touch(&self.identity, PointKind::Load);
+                self.real.load(order)
+            }
+
+            /// Replaces the value.
+            #[inline]
+            #[track_caller]
+            pub fn store(&self, value: $value, order: Ordering) {
+                touch(&self.identity, PointKind::Store);
+                self.real.store(value, order);
+            }
+
+            /// Replaces the value if it is `current`.
+            #[inline]
+            #[track_caller]
+            pub fn compare_exchange(
+                &self,
+                current: $value,
+                new: $value,
+                success: Ordering,
+                failure: Ordering,
+            ) -> Result<$value, $value> {
+                touch(&self.identity, PointKind::Update);
+                self.real.compare_exchange(current, new, success, failure)
+            }
+
+            /// Like `compare_exchange`: here it never fails spuriously.
+            #[inline]
+            #[track_caller]
+            pub fn compare_exchange_weak(
+                &self,
+                current: $value,
+                new: $value,
+                success: Ordering,
+                failure: Ordering,
+            ) -> Result<$value, $value> {
+                self.compare_exchange(current, new, success, failure)
+            }
+
+            /// Applies `update` until its result can be stored, or it gives none.
+            #[track_caller]
+            pub fn fetch_update<F: FnMut($value) -> Option<$value>>(
+                &self,
+                set_order: Ordering,
+                fetch_order: Ordering,
+                mut update: F,
+            ) -> Result<$value, $value> {
+                let mut seen = self.load(fetch_order);
+                while let Some(new) = update(seen) {
+                    match self.compare_exchange(seen, new, set_order, fetch_order) {
+                        Ok(old) => return Ok(old),
+                        Err(changed) => seen = changed,
+                    }
+                }
+                Err(seen)
+            }
+
+            updates!($value: swap $($method)*);
+        }
+
+        impl $(<$parameter>)? Default for $name $(<$parameter>)? {
+            fn default() -> Self {
+                Self { identity: Identity::new(), real: Default::default() }
+            }
+        }
+
+        impl $(<$parameter>)? From<$value> for $name $(<$parameter>)? {
+            fn from(value: $value) -> Self {
+                Self::new(value)
+            }
+        }
+
+        impl $(<$parameter>)? fmt::Debug for $name $(<$parameter>)? {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.real.fmt(f)
+            }
+        }
+    };
+}
+
+macro_rules! integers {
+    ($($name:ident $value:ty),*) => {$(
+        atomic!($name, $value:
+            fetch_add fetch_sub fetch_and fetch_nand fetch_or fetch_xor fetch_max fetch_min);
+    )*};
+}
+
+integers!(AtomicU8 u8, AtomicU16 u16, AtomicU32 u32, AtomicU64 u64, AtomicUsize usize);
+integers!(AtomicI8 i8, AtomicI16 i16, AtomicI32 i32, AtomicI64 i64, AtomicIsize isize);
+atomic!(AtomicBool, bool: fetch_and fetch_nand fetch_or fetch_xor);
+atomic!(AtomicPtr<T>, *mut T:);

@@ -1,0 +1,224 @@
+//! What `Mutex` and `RwLock` share: taking the real lock without blocking the run, and poisoning.
+//!
+//! A simulated lock always takes a real one too. That keeps a `static` safe when tests run in
+//! parallel, and keeps these types free of `unsafe`.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{LockResult, PoisonError, TryLockError, TryLockResult};
+
+use crate::runtime::{self, Identity, Location, PointKind, WaitKind};
+use crate::schedule::ObjectId;
+
+#[derive(Default)]
+pub(super) struct LockState {
+    identity: Identity,
+    /// The real lock's flag would count teardown, and other tasks' panics, as poison.
+    poisoned: AtomicBool,
+}
+
+/// A real guard, and what must happen when it is let go.
+pub(super) struct Held<'a, Guard> {
+    /// `None` only while it is being released.
+    guard: Option<Guard>,
+    state: &'a LockState,
+    /// `None` outside a run.
+    object: Option<ObjectId>,
+    location: Location,
+    /// Whether a panic that begins while it is held poisons the lock.
+    can_poison: bool,
+}
+
+fn ignoring_poison<Guard>(attempt: TryLockResult<Guard>) -> Option<Guard> {
+    match attempt {
+        Ok(guard) => Some(guard),
+        Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+        Err(TryLockError::WouldBlock) => None,
+    }
+}
+
+impl LockState {
+    pub(super) const fn new() -> Self {
+        LockState { identity: Identity::new(), poisoned: AtomicBool::new(false) }
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn lock<Guard>(
+        &self,
+        kind: WaitKind,
+        really: impl FnOnce() -> LockResult<Guard>,
+        attempt: impl Fn() -> TryLockResult<Guard>,
+    ) -> Held<'_, Guard> {
+        let location = std::panic::Location::caller();
+        let point = if kind == WaitKind::Lock { PointKind::Lock } else { PointKind::SharedLock };
+        let object = runtime::touch(&self.identity, point);
+        let guard = match object {
+            Some(object) => runtime::acquire(object, kind, location, || ignoring_poison(attempt())),
+            None => really().unwrap_or_else(PoisonError::into_inner),
+        };
+        self.held(guard, kind, object, location)
+    }
+
+    #[track_caller]
+    pub(super) fn try_lock<Guard>(
+        &self,
+        kind: WaitKind,
+        attempt: impl FnOnce() -> TryLockResult<Guard>,
+    ) -> Option<Held<'_, Guard>> {
+        let location = std::panic::Location::caller();
+        let object = runtime::touch(&self.identity, PointKind::TryLock);
+        let attempt = || ignoring_poison(attempt());
+        let guard = match object {
+            Some(object) => runtime::try_acquire(object, kind, location, attempt),
+            None => attempt(),
+        };
+        Some(self.held(guard?, kind, object, location))
+    }
+
+    #[inline]
+    fn held<Guard>(
+        &self,
+        guard: Guard,
+        kind: WaitKind,
+        object: Option<ObjectId>,
+        location: Location,
+    ) -> Held<'_, Guard> {
+        let can_poison = kind == WaitKind::Lock && !runtime::panicking();
+        Held { guard: Some(guard), state: self, object, location, can_poison }
+    }
+
+    pub(super) fn is_poisoned(&self) -> bool {
+        self.poisoned.load(Relaxed)
+    }
+
+    pub(super) fn clear_poison(&self) {
+        self.poisoned.store(false, Relaxed);
+    }
+
+    #[inline]
+    pub(super) fn checked<T>(&self, value: T) -> LockResult<T> {
+        if self.is_poisoned() { Err(PoisonError::new(value)) } else { Ok(value) }
+    }
+
+    pub(super) fn checked_attempt<T>(&self, value: Option<T>) -> TryLockResult<T> {
+        Ok(self.checked(value.ok_or(TryLockError::WouldBlock)?)?)
+    }
+}
+
+impl<Guard> Held<'_, Guard> {
+    #[inline]
+    pub(super) fn guard(&self) -> &Guard {
+        self.guard.as_ref().expect("the guard is held until it is dropped")
+    }
+
+    #[inline]
+    pub(super) fn guard_mut(&mut self) -> &mut Guard {
+        self.guard.as_mut().expect("the guard is held until it is dropped")
+    }
+
+    /// Outside a run: lends the real guard to a real condition variable.
+    pub(super) fn lend(&mut self, borrower: impl FnOnce(Guard) -> Guard) {
+        self.guard = self.guard.take().map(borrower);
+    }
+
+    /// Unlocks with no scheduling point, so that a wait can begin in the same step.
+    pub(super) fn release_silently(mut self) {
+        self.guard = None;
+        if let Some(object) = self.object.take() {
+            runtime::with(|run| run.released(object));
+        }
+    }
+}
+
+impl<Guard> Drop for Held<'_, Guard> {
+    #[inline]
+    fn drop(&mut self) {
+        let is_dead = || runtime::with(|run| run.is_muted()) == Some(true);
+        if self.can_poison && runtime::panicking() && !is_dead() {
+            self.state.poisoned.store(true, Relaxed);
+        }
+        if let Some(object) = self.object {
+            runtime::release(object, self.location, || self.guard = None);
+        }
+    }
+}
+
+/// Implements `Deref`, `Debug` and `Display` for a guard whose field `held` is a [`Held`].
+macro_rules! guard_traits {
+    ($guard:ident) => {
+        impl<T: ?Sized> std::ops::Deref for $guard<'_, T> {
+            type Target = T;
+
+            #[inline]
+            fn deref(&self) -> &T {
+                self.held.guard()
+            }
+        }
+
+        impl<T: ?Sized + std::fmt::Debug> std::fmt::Debug for $guard<'_, T> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                (**self).fmt(f)
+            }
+        }
+
+        impl<T: ?Sized + std::fmt::Display> std::fmt::Display for $guard<'_, T> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                (**self).fmt(f)
+            }
+        }
+    };
+}
+
+/// Implements what `Mutex` and `RwLock` have in common, for a type with `state` and `real`.
+macro_rules! lock_basics {
+    ($lock:ident) => {
+        impl<T> $lock<T> {
+            /// Creates an unlocked lock.
+            pub const fn new(value: T) -> Self {
+                $lock { state: LockState::new(), real: std::sync::$lock::new(value) }
+            }
+
+            /// Returns the value inside.
+            pub fn into_inner(self) -> LockResult<T> {
+                self.state.checked(self.real.into_inner().unwrap_or_else(PoisonError::into_inner))
+            }
+        }
+
+        impl<T: ?Sized> $lock<T> {
+            /// Borrows the value inside without locking.
+            pub fn get_mut(&mut self) -> LockResult<&mut T> {
+                self.state.checked(self.real.get_mut().unwrap_or_else(PoisonError::into_inner))
+            }
+
+            /// Whether a task panicked while it could change the value. A crash is no panic.
+            pub fn is_poisoned(&self) -> bool {
+                self.state.is_poisoned()
+            }
+
+            /// Forgets that the lock was poisoned.
+            pub fn clear_poison(&self) {
+                self.state.clear_poison();
+            }
+        }
+
+        impl<T: Default> Default for $lock<T> {
+            fn default() -> Self {
+                $lock::new(T::default())
+            }
+        }
+
+        impl<T> From<T> for $lock<T> {
+            fn from(value: T) -> Self {
+                $lock::new(value)
+            }
+        }
+
+        impl<T: ?Sized + std::fmt::Debug> std::fmt::Debug for $lock<T> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.real.fmt(f)
+            }
+        }
+    };
+}
+
+pub(super) use {guard_traits, lock_basics};

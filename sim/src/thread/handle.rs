@@ -1,0 +1,80 @@
+//! Naming a task or a real thread.
+
+use std::sync::Arc;
+
+use crate::runtime::{self, PointKind, Run};
+use crate::schedule::{ObjectId, TaskId};
+
+/// Stands in for [`std::thread::Thread`].
+#[derive(Clone, Debug)]
+pub struct Thread(Inner);
+
+#[derive(Clone, Debug)]
+enum Inner {
+    Real(std::thread::Thread),
+    Task { run: u64, id: TaskId, name: Option<Arc<str>> },
+}
+
+/// Stands in for [`std::thread::ThreadId`]. A task's is the same in every run of a seed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ThreadId(Id);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Id {
+    Real(std::thread::ThreadId),
+    Task(u32),
+}
+
+impl Thread {
+    pub(super) fn real(thread: std::thread::Thread) -> Self {
+        Thread(Inner::Real(thread))
+    }
+
+    pub(super) fn task(run: &Run, id: TaskId) -> Self {
+        Thread(Inner::Task { run: run.serial, id, name: run.task_name(id) })
+    }
+
+    /// Its identifier.
+    #[must_use]
+    pub fn id(&self) -> ThreadId {
+        ThreadId(match &self.0 {
+            Inner::Real(thread) => Id::Real(thread.id()),
+            Inner::Task { id, .. } => Id::Task(id.0),
+        })
+    }
+
+    /// The name that it was given.
+    #[must_use]
+    pub fn name(&self) -> Option<&str> {
+        match &self.0 {
+            Inner::Real(thread) => thread.name(),
+            Inner::Task { name, .. } => name.as_deref(),
+        }
+    }
+
+    /// Ends its current or next [`park`](super::park).
+    #[track_caller]
+    pub fn unpark(&self) {
+        match &self.0 {
+            Inner::Real(thread) => thread.unpark(),
+            Inner::Task { run: serial, id, .. } => {
+                let location = std::panic::Location::caller();
+                runtime::point(PointKind::Notify, ObjectId::token_of(*id), location);
+                runtime::with(|run| (run.serial == *serial).then(|| run.unpark(*id)));
+            }
+        }
+    }
+}
+
+/// Stands in for [`std::thread::current`].
+#[must_use]
+pub fn current() -> Thread {
+    runtime::with(|run| Thread::task(run, run.current))
+        .unwrap_or_else(|| Thread::real(std::thread::current()))
+}
+
+/// Stands in for [`std::thread::panicking`]. It is also true while a crash unwinds the task.
+#[must_use]
+pub fn panicking() -> bool {
+    runtime::panicking()
+}

@@ -1,0 +1,29 @@
+//! Stand-ins for [`std::thread`]. In a run, a thread is a task that the scheduler steps.
+//!
+//! A panic that reaches the top of a task fails the run, whether or not the task is joined.
+
+#[cfg(feature = "sim")]
+mod handle;
+#[cfg(feature = "sim")]
+mod scoped;
+#[cfg(feature = "sim")]
+mod spawning;
+#[cfg(feature = "sim")]
+mod waiting;
+
+pub use std::thread::Result;
+#[cfg(not(feature = "sim"))]
+pub use std::thread::{
+    Builder, JoinHandle, Scope, ScopedJoinHandle, Thread, ThreadId, current, panicking, park,
+    park_timeout, scope, sleep, spawn, yield_now,
+};
+
+#[cfg(feature = "sim")]
+pub(crate) use scoped::run_on_machine;
+#[cfg(feature = "sim")]
+pub use {
+    handle::{Thread, ThreadId, current, panicking},
+    scoped::{Scope, ScopedJoinHandle, scope},
+    spawning::{Builder, JoinHandle, spawn},
+    waiting::{park, park_timeout, sleep, yield_now},
+};

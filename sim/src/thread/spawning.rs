@@ -1,0 +1,192 @@
+//! Starting and joining threads.
+
+use std::any::Any;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{fmt, io};
+
+use super::Thread;
+use crate::runtime::{self, Killed, Location, PointKind, Wait, WaitKind};
+use crate::schedule::{ObjectId, TaskId};
+
+/// Stands in for [`std::thread::Builder`]. Reports and replay files call a task by its name.
+#[derive(Debug, Default)]
+#[must_use = "must eventually spawn the thread"]
+pub struct Builder {
+    pub(super) name: Option<String>,
+    stack_size: Option<usize>,
+}
+
+impl Builder {
+    /// A thread with no name.
+    pub fn new() -> Self {
+        Builder::default()
+    }
+
+    /// Names the thread.
+    pub fn name(mut self, name: String) -> Self {
+        self.name = Some(name);
+        self
+    }
+
+    /// Sets a real thread's stack size. A task always has 2 MiB.
+    pub fn stack_size(mut self, size: usize) -> Self {
+        self.stack_size = Some(size);
+        self
+    }
+
+    /// Starts the thread.
+    #[track_caller]
+    pub fn spawn<F, T>(self, body: F) -> io::Result<JoinHandle<T>>
+    where
+        F: FnOnce() -> T + Send + 'static,
+        T: Send + 'static,
+    {
+        if !runtime::in_run() {
+            let real = self.into_real().spawn(body)?;
+            let thread = Thread::real(real.thread().clone());
+            return Ok(JoinHandle { thread, inner: Joinable::Real(real), substitute: unit });
+        }
+        let (slot, entry) = with_result_slot(body);
+        let (thread, task) = start_task(self.name, None, Box::new(entry), slot);
+        let handle = JoinHandle { thread, inner: Joinable::Task(task), substitute: unit };
+        runtime::point(PointKind::Spawn, ObjectId::NONE, std::panic::Location::caller());
+        Ok(handle)
+    }
+
+    pub(super) fn into_real(self) -> std::thread::Builder {
+        let mut real = std::thread::Builder::new();
+        if let Some(name) = self.name {
+            real = real.name(name);
+        }
+        match self.stack_size {
+            Some(size) => real.stack_size(size),
+            None => real,
+        }
+    }
+}
+
+/// Stands in for [`std::thread::spawn`].
+#[track_caller]
+pub fn spawn<F, T>(body: F) -> JoinHandle<T>
+where
+    F: FnOnce() -> T + Send + 'static,
+    T: Send + 'static,
+{
+    Builder::new().spawn(body).expect("failed to spawn thread")
+}
+
+/// `()`, if that is what `T` is: the one value that a killed task can be said to have returned.
+fn unit<T: 'static>() -> Option<T> {
+    (Box::new(()) as Box<dyn Any>).downcast().ok().map(|unit| *unit)
+}
+
+type Slot<T> = Arc<Mutex<Option<T>>>;
+
+/// Wraps `body` so that it leaves its value in a slot.
+pub(super) fn with_result_slot<T>(body: impl FnOnce() -> T) -> (Slot<T>, impl FnOnce()) {
+    let slot = Slot::default();
+    let theirs = Arc::clone(&slot);
+    (slot, move || {
+        let value = body();
+        *theirs.lock().unwrap_or_else(PoisonError::into_inner) = Some(value);
+    })
+}
+
+pub(super) fn start_task<T>(
+    name: Option<String>,
+    machine: Option<usize>,
+    entry: Box<dyn FnOnce()>,
+    slot: Slot<T>,
+) -> (Thread, TaskHandle<T>) {
+    runtime::inside(|run| {
+        let id = run.spawn(name.map(Arc::from), machine, entry);
+        (Thread::task(run, id), TaskHandle { id, slot })
+    })
+}
+
+pub(super) struct TaskHandle<T> {
+    pub(super) id: TaskId,
+    slot: Slot<T>,
+}
+
+impl<T> TaskHandle<T> {
+    /// Waits for the task, and returns its value unless it was killed.
+    pub(super) fn wait(self, location: Location) -> Option<T> {
+        runtime::point(PointKind::Join, ObjectId::end_of(self.id), location);
+        runtime::block_until_finished(self.id, location);
+        self.slot.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    /// `substitute` may supply a value for a task that a crash has killed.
+    pub(super) fn join(
+        self,
+        location: Location,
+        substitute: impl FnOnce() -> Option<T>,
+    ) -> std::thread::Result<T> {
+        let id = self.id;
+        if let Some(value) = self.wait(location) {
+            return Ok(value);
+        }
+        if !runtime::inside(|run| run.is_muted()) {
+            return Err(Box::new(Killed));
+        }
+        // The joiner is dead too, perhaps in a destructor that would unwrap an error and abort.
+        if let Some(value) = substitute() {
+            return Ok(value);
+        }
+        let (kind, object) = (WaitKind::Join(id), ObjectId::NONE);
+        loop {
+            runtime::block(Wait { kind, object, deadline: None, location });
+        }
+    }
+
+    #[track_caller]
+    pub(super) fn is_finished(&self) -> bool {
+        runtime::point(PointKind::Load, ObjectId::end_of(self.id), std::panic::Location::caller());
+        runtime::inside(|run| run.is_finished(self.id))
+    }
+}
+
+pub(super) enum Joinable<Real, T> {
+    Real(Real),
+    Task(TaskHandle<T>),
+}
+
+/// Stands in for [`std::thread::JoinHandle`].
+pub struct JoinHandle<T> {
+    thread: Thread,
+    inner: Joinable<std::thread::JoinHandle<T>, T>,
+    substitute: fn() -> Option<T>,
+}
+
+impl<T> JoinHandle<T> {
+    /// The thread that it would join.
+    #[must_use]
+    pub fn thread(&self) -> &Thread {
+        &self.thread
+    }
+
+    /// Waits for the thread, and returns its value.
+    #[track_caller]
+    pub fn join(self) -> std::thread::Result<T> {
+        match self.inner {
+            Joinable::Real(real) => real.join(),
+            Joinable::Task(task) => task.join(std::panic::Location::caller(), self.substitute),
+        }
+    }
+
+    /// Whether the thread has ended.
+    #[track_caller]
+    pub fn is_finished(&self) -> bool {
+        match &self.inner {
+            Joinable::Real(real) => real.is_finished(),
+            Joinable::Task(task) => task.is_finished(),
+        }
+    }
+}
+
+impl<T> fmt::Debug for JoinHandle<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("JoinHandle").finish_non_exhaustive()
+    }
+}

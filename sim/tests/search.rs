@@ -1,0 +1,87 @@
+//! The simulator end to end, on programs small enough to reason about.
+#![cfg(feature = "sim")]
+
+use std::io::Write;
+
+use pinfall::sync::{Arc, Condvar, Mutex};
+use pinfall::time::{Duration, Instant};
+use pinfall::{Faults, Machine, Report, Search, Witness, fs, thread};
+
+fn failure_of(test: impl Fn() + Send + Sync + 'static) -> Report {
+    Search::new(test).run().unwrap().reports().first().expect("a seed fails").clone()
+}
+
+#[test]
+fn opposite_lock_orders_deadlock() {
+    let report = failure_of(|| {
+        let (a, b) = (Mutex::new(()), Mutex::new(()));
+        thread::scope(|scope| {
+            scope.spawn(|| drop((a.lock(), b.lock())));
+            scope.spawn(|| drop((b.lock(), a.lock())));
+        });
+    });
+    assert_eq!((report.failure().rule(), report.preemptions()), ("deadlock", 1), "{report}");
+    assert!(report.to_string().contains("(held by thread 2) at sim/tests/search.rs:"), "{report}");
+}
+
+#[test]
+fn a_wait_without_a_loop_is_woken_spuriously() {
+    let report = failure_of(|| {
+        let shared = Arc::new((Mutex::new(false), Condvar::new()));
+        let theirs = Arc::clone(&shared);
+        let mut ready = shared.0.lock().unwrap();
+        thread::spawn(move || {
+            *theirs.0.lock().unwrap() = true;
+            theirs.1.notify_one();
+        });
+        ready = shared.1.wait(ready).unwrap();
+        assert!(*ready);
+    });
+    assert!(report.to_string().contains("woken spuriously"), "{report}");
+}
+
+#[test]
+fn time_is_virtual() {
+    let summary = Search::new(|| {
+        let start = Instant::now();
+        thread::sleep(Duration::from_secs(3600));
+        assert!(start.elapsed() >= Duration::from_secs(3600));
+    });
+    let summary = summary.run().unwrap();
+    assert!(summary.reports().is_empty() && summary.simulated().as_secs() >= 1000 * 3600);
+}
+
+fn save_and_crash(sync_directory: bool) {
+    let (machine, saved) = (Machine::new("server"), Witness::new(false));
+    machine.set_faults(Faults::crashes());
+    let _ = machine.boot(|| {
+        let mut file = fs::File::create("state").unwrap();
+        file.write_all(&[7; 2000]).unwrap();
+        file.sync_all().unwrap();
+        if sync_directory {
+            fs::File::open(".").unwrap().sync_all().unwrap();
+        }
+        saved.with(|saved| *saved = true);
+        thread::sleep(Duration::from_secs(1));
+    });
+    machine.set_faults(Faults::none());
+    if saved.into_inner() {
+        assert_eq!(machine.boot(|| fs::read("state").ok()), Ok(Some(vec![7; 2000])));
+    }
+}
+
+#[test]
+fn a_power_cut_loses_a_name_that_was_not_synced() {
+    let report = failure_of(|| save_and_crash(false));
+    assert_eq!((report.faults(), report.preemptions()), (1, 0), "{report}");
+    assert!(report.to_string().contains("lost the creation of state"), "{report}");
+    assert!(Search::new(|| save_and_crash(true)).run().unwrap().reports().is_empty());
+}
+
+#[test]
+fn the_digest_depends_on_the_seeds_and_not_on_the_jobs() {
+    let search = Search::new(|| save_and_crash(true));
+    let digest = |search: Search| search.run().unwrap().digest();
+    assert_eq!(digest(search.clone().jobs(1)), digest(search.clone().jobs(3)));
+    assert_ne!(digest(search.clone()), digest(search.seeds(1..1001)));
+}
