@@ -32,6 +32,12 @@ pub enum Error {
         /// The mistake.
         cause: String,
     },
+    /// Saved results are not the shards of one campaign.
+    #[error("cannot merge: {0}")]
+    CannotMerge(String),
+    /// A worker process could not do its job.
+    #[error("a worker process {0}")]
+    Worker(String),
     /// A file could not be read or written.
     #[error("{}: {source}", path.display())]
     #[non_exhaustive]

@@ -31,15 +31,18 @@ pub(crate) const LIVELOCK: &str = "livelock";
 pub(crate) const NOT_DETERMINISTIC: &str = "not-deterministic";
 /// The test uses the simulator in a way that cannot work.
 pub(crate) const USAGE: &str = "usage";
+/// A run ended the process that it ran in.
+pub(crate) const PROCESS_DIED: &str = "process-died";
 
 /// The rules that the simulator itself enforces, each with what it demands.
 #[cfg(feature = "cli")]
-pub(crate) const BUILT_IN_RULES: [(&str, &str); 5] = [
+pub(crate) const BUILT_IN_RULES: [(&str, &str); 6] = [
     (PANIC, "No task panics."),
     (DEADLOCK, "Tasks do not wait for each other for ever."),
     (LIVELOCK, "Under fair scheduling without faults, some operation finishes."),
     (NOT_DETERMINISTIC, "The same seed gives the same run."),
     (USAGE, "Tasks block only in the simulator, and share its objects with no real thread."),
+    (PROCESS_DIED, "No task overflows its stack, aborts or exits the process."),
 ];
 
 impl Failure {

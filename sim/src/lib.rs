@@ -59,7 +59,7 @@ pub use probe::support as __private;
 #[cfg(feature = "sim")]
 pub use {
     arbitrary,
-    campaign::{Replayed, Search, Summary},
+    campaign::{FuzzTarget, Replayed, Search, Summary},
     error::Error,
     failure::Failure,
     fault::{Crash, Fault, Faults},

@@ -2,23 +2,44 @@
 
 use std::sync::Arc;
 
-use super::{Progress, Watcher};
-use crate::failure::{Failure, NOT_DETERMINISTIC, USAGE};
+use super::{Found, Progress, Subject, Watcher};
+use crate::error::Error;
+use crate::failure::{Failure, NOT_DETERMINISTIC, PROCESS_DIED, USAGE};
 use crate::replay::Replay;
 use crate::report::Report;
 use crate::runtime::{Outcome, Plan};
 use crate::scenario::{AnyCase, Runner, Settings, Suite};
+use crate::schedule::Improvise;
 use crate::shrink::{self, Failing};
 
-pub(super) struct Explainer<'a> {
+pub(crate) struct Explainer<'a> {
     pub(super) runner: Runner,
-    pub(super) suite: &'a Suite,
-    pub(super) forced: &'a Settings,
-    pub(super) shrink_runs: u64,
-    pub(super) watcher: Watcher<'a>,
+    suite: &'a Suite,
+    forced: &'a Settings,
+    shrink_runs: u64,
+    watcher: Watcher<'a>,
 }
 
-impl Explainer<'_> {
+impl<'a> Explainer<'a> {
+    pub(crate) fn new(
+        suite: &'a Suite,
+        forced: &'a Settings,
+        shrink_runs: u64,
+        watcher: Watcher<'a>,
+    ) -> Self {
+        Explainer { runner: Runner::default(), suite, forced, shrink_runs, watcher }
+    }
+
+    pub(crate) fn explain_seed(
+        &mut self,
+        subject: &Subject,
+        found: &Found,
+    ) -> Result<Report, Error> {
+        let case = subject.case(found.seed).map_err(Error::BadSetting)?;
+        let plan = Plan::seeded(found.seed, &subject.defects);
+        Ok(Report { seed: Some(found.seed), ..self.explain(case, &plan, found.failure.clone()) })
+    }
+
     /// Explains `failure`, which running `case` under `plan` has given.
     pub(super) fn explain(
         &mut self,
@@ -26,8 +47,8 @@ impl Explainer<'_> {
         plan: &Plan,
         failure: Failure,
     ) -> Report {
-        // Running it again might hang, and would teach nothing.
-        if failure.rule == USAGE {
+        // Running it again might hang or end the process, and would teach nothing.
+        if matches!(failure.rule(), USAGE | PROCESS_DIED) {
             return self.report(case, plan, failure, Outcome::default());
         }
         let outcome = self.runner.run(&case, plan.clone());
@@ -67,18 +88,22 @@ impl Explainer<'_> {
         self.report(case, plan, failure, outcome)
     }
 
-    pub(super) fn report(
+    pub(crate) fn report(
         &self,
         case: Arc<dyn AnyCase>,
         plan: &Plan,
         failure: Failure,
         traced: Outcome,
     ) -> Report {
-        let is_exact = !matches!(failure.rule(), USAGE | NOT_DETERMINISTIC);
+        let is_exact = !matches!(failure.rule(), USAGE | NOT_DETERMINISTIC | PROCESS_DIED);
         let replay = Replay {
             case,
             defects: plan.defects.clone(),
             rule: Some(failure.rule.clone()),
+            seed: match plan.improvise {
+                Improvise::Everything { seed } if !is_exact => Some(seed),
+                _ => None,
+            },
             decisions: is_exact.then_some(traced.decisions),
         };
         Report {

@@ -1,14 +1,24 @@
-//! Many runs: searching seeds, and replaying saved failures.
+//! Many runs: searching seeds, fuzzing, and replaying saved failures.
 
 mod batch;
 mod explain;
+mod fuzzing;
 mod replaying;
 mod search;
-mod workers;
+mod subject;
+mod sweep;
+mod tally;
 
+pub(crate) use batch::run_batch;
+pub(crate) use explain::Explainer;
+pub use fuzzing::FuzzTarget;
 pub use replaying::Replayed;
-pub(crate) use replaying::{Defects, replay};
+#[cfg(feature = "cli")]
+pub(crate) use replaying::{Defects, replay, run_replay};
 pub use search::{Search, Summary};
+pub(crate) use subject::{Choice, Subject};
+pub(crate) use sweep::Sweep;
+pub(crate) use tally::{Found, Tally};
 
 /// How far a long job has come.
 #[derive(Clone, Copy)]

@@ -74,25 +74,32 @@ pub(crate) fn replay(
     if defects == Defects::Off {
         saved.defects.clear();
     }
-    let (forced, shrink_runs) = (&Settings::new(), shrink::DEFAULT_RUNS);
-    let mut explainer =
-        Explainer { runner: Runner::default(), suite, forced, shrink_runs, watcher };
+    // The file gives a failure again only with the defects that it names.
+    Ok(run_replay(suite, saved, (defects == Defects::AsSaved).then_some(path), watcher))
+}
 
-    let script = saved.decisions.clone().unwrap_or_default();
-    let plan = Plan { traced: true, ..Plan::scripted(script, &saved.defects) };
+/// `path` is the file that holds just this replay, if there is one.
+pub(crate) fn run_replay(
+    suite: &Suite,
+    saved: Replay,
+    path: Option<&Path>,
+    watcher: Watcher<'_>,
+) -> Replayed {
+    let forced = Settings::new();
+    let mut explainer = Explainer::new(suite, &forced, shrink::DEFAULT_RUNS, watcher);
+    let plan = Plan { traced: true, ..saved.plan() };
     let mut outcome = explainer.runner.run(&saved.case, plan.clone());
     let divergence = saved.decisions.as_ref().and_then(|_| divergence(&saved, &outcome));
     if let Some(failure) = outcome.failure.take() {
         let mut report = explainer.report(saved.case, &plan, failure, outcome);
-        // The file gives this failure again only with the defects that it names.
-        report.path = (defects == Defects::AsSaved).then(|| path.to_owned());
-        return Ok(Replayed { report: Some(report), divergence, schedules_searched: 0 });
+        report.path = path.map(Path::to_owned);
+        return Replayed { report: Some(report), divergence, schedules_searched: 0 };
     }
 
     let known = Outcome { decisions: plan.script, preemptions: 3, ..outcome };
     let (found, schedules_searched) = search_case(&mut explainer.runner, &saved, &known, watcher);
     let report = found.map(|(plan, failure)| explainer.explain(saved.case, &plan, failure));
-    Ok(Replayed { report, divergence, schedules_searched })
+    Replayed { report, divergence, schedules_searched }
 }
 
 fn divergence(saved: &Replay, outcome: &Outcome) -> Option<String> {

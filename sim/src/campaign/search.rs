@@ -5,16 +5,13 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
-
-use super::batch::Subject;
-use super::explain::Explainer;
-use super::{Watcher, workers};
+use super::fuzzing::FuzzTarget;
+use super::{Choice, Explainer, Progress, Subject, Sweep, Tally, Watcher, run_batch};
 use crate::error::Error;
 use crate::report::Report;
-use crate::runtime::Plan;
-use crate::scenario::{AnyScenario, Runner, Settings, Suite, find_defect};
-use crate::{shrink, site};
+use crate::runtime::Executor;
+use crate::scenario::Suite;
+use crate::shrink;
 
 /// Runs seeds in order until one fails, and shrinks that failure.
 ///
@@ -38,9 +35,7 @@ use crate::{shrink, site};
 #[must_use = "a search does nothing until it is run"]
 pub struct Search {
     suite: Suite,
-    scenario: Option<String>,
-    defects: Vec<String>,
-    forced: Vec<(String, String)>,
+    choice: Choice,
     seeds: Range<u64>,
     time_limit: Option<Duration>,
     jobs: usize,
@@ -55,7 +50,7 @@ pub struct Summary {
     pub(crate) elapsed: Duration,
     pub(crate) simulated: Duration,
     pub(crate) digest: u64,
-    pub(crate) marks: BTreeMap<&'static str, u64>,
+    pub(crate) marks: BTreeMap<String, u64>,
     pub(crate) leaked_tasks: u64,
     pub(crate) reports: Vec<Report>,
 }
@@ -65,9 +60,7 @@ impl Search {
     pub fn new(suite: impl Into<Suite>) -> Self {
         Search {
             suite: suite.into(),
-            scenario: None,
-            defects: Vec::new(),
-            forced: Vec::new(),
+            choice: Choice::default(),
             seeds: 0..1000,
             time_limit: None,
             jobs: 1,
@@ -77,19 +70,19 @@ impl Search {
 
     /// Runs only this scenario of the suite.
     pub fn scenario(mut self, name: impl Into<String>) -> Self {
-        self.scenario = Some(name.into());
+        self.choice.scenario = Some(name.into());
         self
     }
 
     /// Switches a [`defect!`](crate::defect) on.
     pub fn defect(mut self, name: impl Into<String>) -> Self {
-        self.defects.push(name.into());
+        self.choice.defects.push(name.into());
         self
     }
 
     /// Gives a setting this value in every case. The value is JSON, or a bare word.
     pub fn set(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
-        self.forced.push((key.into(), value.into()));
+        self.choice.forced.push((key.into(), value.into()));
         self
     }
 
@@ -122,79 +115,38 @@ impl Search {
         self.run_watched(&|_| {})
     }
 
+    /// Lets a fuzzer's bytes take the place of the seeds.
+    pub fn fuzz_target(&self) -> Result<FuzzTarget, Error> {
+        FuzzTarget::new(&self.suite, &self.choice, self.shrink_runs)
+    }
+
     pub(crate) fn run_watched(&self, watcher: Watcher<'_>) -> Result<Summary, Error> {
-        let (subject, start) = (Arc::new(self.subject()?), Instant::now());
-        let deadline = self.time_limit.and_then(|limit| start.checked_add(limit));
-        let tally = workers::run_seeds(&subject, self.seeds.clone(), deadline, self.jobs, watcher);
+        let (subject, start) = (Arc::new(Subject::new(&self.suite, &self.choice)?), Instant::now());
+        let sweep = Sweep {
+            jobs: self.jobs,
+            ends_at: |_| true,
+            should_stop: &|| self.time_limit.is_some_and(|limit| start.elapsed() >= limit),
+        };
+        let new_worker = || {
+            let (mut executor, subject) = (Executor::default(), Arc::clone(&subject));
+            move |seeds: &[u64]| Ok(run_batch(&mut executor, &subject, seeds))
+        };
+        let watch = |tally: &Tally| watcher(Progress::Searching { runs: tally.runs });
+        let tally = sweep.run(self.seeds.clone(), new_worker, watch)?;
         let elapsed = start.elapsed();
 
-        let mut explainer = Explainer {
-            runner: Runner::default(),
-            suite: &self.suite,
-            forced: &subject.forced,
-            shrink_runs: self.shrink_runs,
-            watcher,
-        };
-        let mut reports = Vec::new();
-        for (seed, failure) in tally.failures {
-            let case = subject.case(seed).map_err(Error::BadSetting)?;
-            let report = explainer.explain(case, &Plan::seeded(seed, &subject.defects), failure);
-            reports.push(Report { seed: Some(seed), ..report });
-        }
-        let mut marks = tally.marks;
-        for mark in site::names(&site::MARKS) {
-            marks.entry(mark).or_default();
-        }
+        let mut explainer = Explainer::new(&self.suite, &subject.forced, self.shrink_runs, watcher);
+        let reports = tally.failures.iter().map(|found| explainer.explain_seed(&subject, found));
         Ok(Summary {
             runs: tally.runs,
             steps: tally.steps,
             elapsed,
             simulated: tally.simulated,
             digest: tally.digest,
-            marks,
+            marks: tally.every_mark(),
             leaked_tasks: tally.leaked_tasks,
-            reports,
+            reports: reports.collect::<Result<_, _>>()?,
         })
-    }
-
-    fn subject(&self) -> Result<Subject, Error> {
-        let usual = self.suite.scenarios.iter().filter(|(_, is_usual)| *is_usual);
-        let mut scenarios: Vec<_> = usual.map(|(scenario, _)| Arc::clone(scenario)).collect();
-        if self.scenario.is_some() || scenarios.is_empty() {
-            scenarios = vec![self.suite.find(self.scenario.as_deref().unwrap_or("default"))?];
-        }
-        let defects =
-            self.defects.iter().map(|name| find_defect(name)).collect::<Result<_, _>>()?;
-        let mut forced = Settings::new();
-        for (key, text) in &self.forced {
-            let value = serde_json::from_str(text).unwrap_or_else(|_| Value::from(text.as_str()));
-            check_setting(&scenarios, key, &value)?;
-            forced.insert(key.clone(), value);
-        }
-        Ok(Subject { scenarios, defects, forced })
-    }
-}
-
-/// Checks that some scenario has the setting, and that all which do accept the value.
-fn check_setting(
-    scenarios: &[Arc<dyn AnyScenario>],
-    key: &str,
-    value: &Value,
-) -> Result<(), Error> {
-    let mut known = Settings::new();
-    for scenario in scenarios {
-        let mut case = Arc::clone(scenario).empty_case().plain();
-        known.extend(case.settings.as_object().cloned().unwrap_or_default());
-        if let Some(setting) = case.settings.get_mut(key) {
-            *setting = value.clone();
-            let built = Arc::clone(scenario).case_from_plain(&case);
-            built.map_err(|cause| Error::BadSetting(format!("{key}={value}: {cause}")))?;
-        }
-    }
-    if known.contains_key(key) {
-        Ok(())
-    } else {
-        Err(Error::unknown("setting", key, known.keys().map(String::as_str)))
     }
 }
 
@@ -226,7 +178,7 @@ impl Summary {
 
     /// Every [`sometimes!`](crate::sometimes) of the program, with the runs that reached it.
     pub fn marks(&self) -> impl Iterator<Item = (&str, u64)> {
-        self.marks.iter().map(|(name, runs)| (*name, *runs))
+        self.marks.iter().map(|(name, runs)| (name.as_str(), *runs))
     }
 
     /// Tasks whose teardown could not finish, and whose memory is therefore never freed.

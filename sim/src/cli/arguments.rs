@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::campaign::Search;
-use crate::scenario::Suite;
+use super::shard::Shard;
+use crate::campaign::Choice;
 
 /// Deterministic simulation testing: seeded thread switches, a crashing disk, shrunk failures.
 #[derive(Parser)]
@@ -31,8 +31,15 @@ pub(super) enum Command {
     Replay(Replay),
     /// Rewrite replay files that no longer fit the code
     Refresh(Refresh),
+    /// Combine the saved results of a campaign's shards
+    Merge(Merge),
+    /// Turn a fuzzer's crashing input into a shrunk replay file
+    Shrink(Shrink),
     /// List scenarios, settings, defects and rules
     List(List),
+    /// What `run` and `hunt` start this program as
+    #[command(hide = true)]
+    Worker,
 }
 
 #[derive(Args)]
@@ -51,8 +58,16 @@ pub(super) struct Run {
     /// Put a known defect back
     #[arg(long, value_name = "NAME")]
     pub(super) defect: Vec<String>,
+    /// Go on after a failure, and report the smallest of each rule
+    #[arg(long)]
+    pub(super) keep_going: bool,
+    /// Run only part I of N equal parts of the seeds, counted from 1
+    #[arg(long, value_name = "I/N", default_value = "1/1")]
+    pub(super) shard: Shard,
     #[command(flatten)]
     pub(super) searching: Searching,
+    #[command(flatten)]
+    pub(super) concluding: Concluding,
 }
 
 #[derive(Args)]
@@ -75,14 +90,31 @@ pub(super) struct Searching {
     /// Seeds to run at once [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub(super) jobs: Option<u16>,
+    #[command(flatten)]
+    pub(super) shrinking: Shrinking,
+}
+
+#[derive(Args)]
+pub(super) struct Shrinking {
     /// Give a setting this value in every case
     #[arg(long, value_name = "KEY=VALUE", value_parser = parse_setting)]
     pub(super) set: Vec<(String, String)>,
     /// Runs to spend on shrinking a failure
     #[arg(long, value_name = "N", default_value_t = crate::shrink::DEFAULT_RUNS)]
+    #[arg(value_parser = clap::value_parser!(u64).range(..=u64::from(u32::MAX)))]
     pub(super) shrink_runs: u64,
     #[command(flatten)]
     pub(super) output: Output,
+}
+
+#[derive(Args)]
+pub(super) struct Concluding {
+    /// Fail if some mark was never reached
+    #[arg(long)]
+    pub(super) require_marks: bool,
+    /// Also save the result in this file, as JSON that `merge` reads
+    #[arg(long, value_name = "FILE")]
+    pub(super) save: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -105,6 +137,9 @@ pub(super) struct Replay {
     /// Show every step
     #[arg(long)]
     pub(super) trace: bool,
+    /// Draw the failure as a web page, with a lane for each task
+    #[arg(long, value_name = "FILE")]
+    pub(super) html: Option<PathBuf>,
     #[command(flatten)]
     pub(super) output: Output,
 }
@@ -114,6 +149,31 @@ pub(super) struct Refresh {
     /// The replay files
     #[arg(required = true, value_name = "FILE")]
     pub(super) files: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct Merge {
+    /// The result of each shard, from `run --save` or `run --json`
+    #[arg(required = true, value_name = "FILE")]
+    pub(super) files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(super) concluding: Concluding,
+    #[command(flatten)]
+    pub(super) output: Output,
+}
+
+#[derive(Args)]
+pub(super) struct Shrink {
+    /// The fuzzer's input
+    pub(super) input: PathBuf,
+    /// The scenario that the fuzz target names, if it names one
+    #[arg(long, value_name = "NAME")]
+    pub(super) scenario: Option<String>,
+    /// A defect that the fuzz target puts back
+    #[arg(long, value_name = "NAME")]
+    pub(super) defect: Vec<String>,
+    #[command(flatten)]
+    pub(super) shrinking: Shrinking,
 }
 
 #[derive(Args)]
@@ -128,11 +188,14 @@ pub(super) fn every_core() -> usize {
 }
 
 impl Searching {
-    pub(super) fn search(&self, suite: &Suite, scenario: Option<&String>) -> Search {
-        let jobs = self.jobs.map_or_else(every_core, usize::from);
-        let search = Search::new(suite.clone()).jobs(jobs).shrink_runs(self.shrink_runs);
-        let search = self.set.iter().fold(search, |search, (key, value)| search.set(key, value));
-        scenario.into_iter().fold(search, Search::scenario)
+    pub(super) fn jobs(&self) -> usize {
+        self.jobs.map_or_else(every_core, usize::from)
+    }
+}
+
+impl Shrinking {
+    pub(super) fn choice(&self, scenario: &Option<String>, defects: &[String]) -> Choice {
+        Choice { scenario: scenario.clone(), defects: defects.to_vec(), forced: self.set.clone() }
     }
 }
 

@@ -2,48 +2,61 @@
 
 use serde_json::json;
 
+use super::campaign::{Campaign, Ending};
+use super::interrupt::Interrupt;
 use super::output::{self, grouped, say};
-use super::progress::Bar;
+use super::shard::Shard;
 use super::{Verdict, arguments, list};
-use crate::campaign::Summary;
+use crate::campaign::Subject;
 use crate::error::Error;
 use crate::report::count;
-use crate::scenario::{Suite, find_defect};
+use crate::scenario::Suite;
 
 pub(super) fn hunt(suite: &Suite, arguments: &arguments::Hunt) -> Result<Verdict, Error> {
-    let named = arguments.defects.iter().map(|name| find_defect(name));
-    let mut defects = named.collect::<Result<Vec<_>, _>>()?;
+    let interrupt = Interrupt::catch();
+    let shrinking = &arguments.searching.shrinking;
+    let output = &shrinking.output;
+    output::check_directory(&output.out)?;
+    let named = shrinking.choice(&arguments.scenario, &arguments.defects);
+    let mut defects = Subject::new(suite, &named)?.defects;
     if defects.is_empty() {
         defects = list::defects(suite).into_iter().map(|(name, _)| name).collect();
     }
-    let (seeds, output) = (&arguments.seeds, &arguments.searching.output);
-    let search =
-        arguments.searching.search(suite, arguments.scenario.as_ref()).seeds(seeds.clone());
     let width = defects.iter().map(|name| name.len()).max().unwrap_or(0);
 
     let (mut results, mut caught) = (Vec::new(), 0);
     for &name in &defects {
-        let mut summary = {
-            let bar = Bar::new(name, Some(seeds.end - seeds.start));
-            search.clone().defect(name).run_watched(&|progress| bar.show(progress))?
+        let campaign = Campaign {
+            label: name,
+            choice: shrinking.choice(&arguments.scenario, &[name.to_owned()]),
+            seeds: arguments.seeds.clone(),
+            shard: Shard::WHOLE,
+            time_limit: None,
+            jobs: arguments.searching.jobs(),
+            ends_at: |_| true,
+            shrink_runs: shrinking.shrink_runs,
         };
-        if let Some(report) = summary.reports.first_mut() {
-            output::save(report, &output.out)?;
+        let mut ending = campaign.run(&interrupt)?;
+        if let Some(finding) = ending.findings.first_mut() {
+            finding.save(&output.out, &[name])?;
             caught += 1;
             if defects.len() == 1 && !output.json {
-                say(report);
+                say(format_args!("{finding}\n"));
             }
         }
         if !output.json {
-            say(format_args!("{name:width$}  {}", describe(&summary)));
+            say(format_args!("{name:width$}  {}", describe(&ending)));
         }
         results.push(json!({
             "name": name,
-            "runs": summary.runs,
-            "steps": summary.steps,
-            "seconds": summary.elapsed.as_secs_f64(),
-            "failure": summary.reports.first().map(output::failure_json),
+            "runs": ending.tally.runs,
+            "steps": ending.tally.steps,
+            "seconds": ending.seconds,
+            "failure": ending.findings.first(),
         }));
+        if ending.interrupted {
+            break;
+        }
     }
 
     if output.json {
@@ -55,13 +68,16 @@ pub(super) fn hunt(suite: &Suite, arguments: &arguments::Hunt) -> Result<Verdict
     Ok(Verdict::good_if(caught == defects.len()))
 }
 
-fn describe(summary: &Summary) -> String {
-    let effort = format!("{} runs, {:.1} s", grouped(summary.runs), summary.elapsed.as_secs_f64());
-    let Some(report) = summary.reports.first() else { return format!("NOT CAUGHT in {effort}") };
-    format!(
-        "caught by {} in {effort}; shrunk to {}, {}",
-        report.failure().rule(),
-        count(report.operations(), "operation"),
-        count(report.preemptions(), "preemption"),
-    )
+fn describe(ending: &Ending) -> String {
+    let effort = format!("{} runs, {:.1} s", grouped(ending.tally.runs), ending.seconds);
+    match ending.findings.first() {
+        None if ending.interrupted => format!("interrupted after {effort}"),
+        None => format!("NOT CAUGHT in {effort}"),
+        Some(finding) => format!(
+            "caught by {} in {effort}; shrunk to {}, {}",
+            finding.rule,
+            count(finding.operations, "operation"),
+            count(finding.preemptions, "preemption"),
+        ),
+    }
 }

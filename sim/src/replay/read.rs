@@ -1,11 +1,11 @@
 //! Reads a replay file, or says on which line it is wrong and why.
 
 use std::collections::HashSet;
-use std::io::Read;
 use std::path::Path;
 
 use serde::{Deserialize, Deserializer};
 
+use super::text::{decode, read_text};
 use super::{Replay, VERSION};
 use crate::decision::Decision;
 use crate::error::Error;
@@ -29,6 +29,8 @@ struct Common {
     #[serde(default, deserialize_with = "present")]
     rule: Option<String>,
     #[serde(default, deserialize_with = "present")]
+    seed: Option<u64>,
+    #[serde(default, deserialize_with = "present")]
     decisions: Option<Vec<Decision>>,
 }
 
@@ -38,69 +40,60 @@ fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Op
 }
 
 pub(crate) fn read(suite: &Suite, path: &Path) -> Result<Replay, Error> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(Error::io(path))?;
-    parse(suite, path, &bytes)
+    parse_text(suite, path, &read_text(path, MOST_BYTES)?)
+}
+
+impl Suite {
+    /// Reads the bytes of a replay file and writes them out again. It is for fuzzing the reader.
+    #[doc(hidden)]
+    pub fn reformat_replay(&self, bytes: &[u8]) -> Result<String, Error> {
+        parse(self, Path::new("replay"), bytes).map(|replay| replay.to_string())
+    }
 }
 
 /// `path` only names the file in errors.
 pub(crate) fn parse(suite: &Suite, path: &Path, bytes: &[u8]) -> Result<Replay, Error> {
+    parse_text(suite, path, &decode(path, bytes)?)
+}
+
+fn parse_text(suite: &Suite, path: &Path, text: &str) -> Result<Replay, Error> {
     let bad = |line, cause: String| Error::BadFile { path: path.to_owned(), line, cause };
     let syntax = |error: ron::error::SpannedError| bad(error.span.end.line, error.code.to_string());
-    if bytes.len() > MOST_BYTES {
-        return Err(bad(1, format!("a replay file may have at most {} MiB", MOST_BYTES >> 20)));
-    }
-    let text = decode(bytes).map_err(|line| bad(line, "the file is not UTF-8 text".to_owned()))?;
 
-    let Version { version } = ron::from_str(&text).map_err(syntax)?;
+    let Version { version } = ron::from_str(text).map_err(syntax)?;
     if !(1..=VERSION).contains(&version) {
         let cause = format!("this release reads replay versions up to {VERSION}, not {version}");
-        return Err(bad(line_of(&text, "version", 0), cause));
+        return Err(bad(line_of(text, "version", 0), cause));
     }
-    let common: Common = ron::from_str(&text).map_err(syntax)?;
+    let common: Common = ron::from_str(text).map_err(syntax)?;
+    if common.seed.is_some() && common.decisions.is_some() {
+        let cause = "give `seed` or `decisions`, not both".to_owned();
+        return Err(bad(line_of(text, "seed:", 0), cause));
+    }
     let unknown =
-        |name: &str, error: Error| bad(line_of(&text, &format!("{name:?}"), 0), error.to_string());
+        |name: &str, error: Error| bad(line_of(text, &format!("{name:?}"), 0), error.to_string());
     let scenario = suite.find(&common.scenario).map_err(|it| unknown(&common.scenario, it))?;
     let defects =
         common.defects.iter().map(|name| find_defect(name).map_err(|it| unknown(name, it)));
     let defects = defects.collect::<Result<_, _>>()?;
 
-    let case = scenario.case_from_text(&text).map_err(syntax)?;
+    let case = scenario.case_from_text(text).map_err(syntax)?;
     case.validate().map_err(|cause| {
-        let line = line_of_setting(&text, &cause).unwrap_or_else(|| line_of(&text, "settings", 0));
+        let line = line_of_setting(text, &cause).unwrap_or_else(|| line_of(text, "settings", 0));
         bad(line, Error::BadSetting(cause).to_string())
     })?;
     let (mut names, mut ids) = (HashSet::new(), HashSet::new());
     for task in &case.text().tasks {
         if !names.insert(&task.name) {
-            let line = line_of(&text, &format!("name: {:?}", task.name), 1);
+            let line = line_of(text, &format!("name: {:?}", task.name), 1);
             return Err(bad(line, format!("two tasks are named {:?}", task.name)));
         }
         if let Some(twin) = task.operations.iter().find(|operation| !ids.insert(operation.0)) {
-            let line = line_of(&text, &format!("({},", twin.0), 1);
+            let line = line_of(text, &format!("({},", twin.0), 1);
             return Err(bad(line, format!("two operations have the id {}", twin.0)));
         }
     }
-    Ok(Replay { case, defects, rule: common.rule, decisions: common.decisions })
-}
-
-/// The text as editors save it, with or without a byte order mark, or the line that is not text.
-fn decode(bytes: &[u8]) -> Result<String, usize> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16(&units).map_err(|_| 1_usize)
-    };
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        _ => str::from_utf8(bytes).map(str::to_owned).map_err(|error| {
-            1 + bytes[..error.valid_up_to()].iter().filter(|byte| **byte == b'\n').count()
-        })?,
-    };
-    // RON wants every comment to end with a line feed.
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n") + "\n")
+    Ok(Replay { case, defects, rule: common.rule, seed: common.seed, decisions: common.decisions })
 }
 
 /// The numbered lines of `text`, less their comments.

@@ -31,6 +31,9 @@ impl fmt::Display for Replay {
             }
             writeln!(f, "    ],")?;
         }
+        if let Some(seed) = self.seed {
+            writeln!(f, "    seed: {seed},")?;
+        }
         if let Some(decisions) = &self.decisions {
             writeln!(f, "    decisions: [")?;
             for decision in decisions {

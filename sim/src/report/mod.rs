@@ -1,5 +1,6 @@
 //! What a person sees of a failure.
 
+mod html;
 mod story;
 mod text;
 
@@ -11,7 +12,7 @@ pub(crate) use text::{count, shell_word};
 
 use crate::error::Error;
 use crate::failure::Failure;
-use crate::replay::Replay;
+use crate::replay::{self, Replay};
 use crate::trace::Step;
 
 /// A failure, the run that shows it, and the means to see it again.
@@ -73,6 +74,11 @@ impl Report {
         text::render(self, text::Detail::Everything)
     }
 
+    /// The run as one self-contained web page, with a lane for each task.
+    pub fn html(&self) -> String {
+        html::render(self)
+    }
+
     /// The contents of its replay file.
     pub fn replay_text(&self) -> String {
         let headline = self.failure.message.lines().next().unwrap_or_default().replace('\r', " ");
@@ -82,27 +88,15 @@ impl Report {
     /// Writes its replay file, whole or not at all, and any missing directory above it.
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        let partial = path.with_extension(format!("{}.partial", std::process::id()));
-        std::fs::create_dir_all(path.parent().unwrap_or(path))
-            .and_then(|()| std::fs::write(&partial, self.replay_text()))
-            .and_then(|()| std::fs::rename(&partial, path))
-            .map_err(Error::io(path))?;
+        replay::write_whole(path, &self.replay_text())?;
         self.path = Some(path.to_owned());
         Ok(())
     }
 
     /// Saves it in `directory` as `name`, with a number added if that file holds something else.
+    #[allow(dead_code)]
     pub(crate) fn save_in(&mut self, directory: &Path, name: &str) -> Result<(), Error> {
-        let plain = |it: char| it.is_ascii_alphanumeric() || it == '-' || it == '_';
-        let (name, text) = (name.replace(|it| !plain(it), "-"), self.replay_text());
-        let mut path = directory.join(format!("{name}.ron"));
-        for number in 2.. {
-            if std::fs::read(&path).map_or(true, |there| there == text.as_bytes()) {
-                break;
-            }
-            path = directory.join(format!("{name}-{number}.ron"));
-        }
-        self.save(path)
+        self.save(replay::free_path(directory, name, &self.replay_text()))
     }
 }
 

@@ -122,6 +122,8 @@ impl<S: Scenario> AnyScenario for S {
             #[serde(default)]
             rule: IgnoredAny,
             #[serde(default)]
+            seed: IgnoredAny,
+            #[serde(default)]
             decisions: IgnoredAny,
         }
         let File { settings, tasks, .. } = ron::from_str(text)?;

@@ -6,6 +6,7 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::cues::Mishaps;
 use super::log_uniform;
 use crate::fault::{Crash, Fault, Faults};
 
@@ -18,6 +19,8 @@ pub(crate) struct Hazards {
     odds: [u32; Fault::ALL.len()],
     /// For each machine, the weight of points left before it crashes.
     fuses: Vec<Option<u32>>,
+    /// Takes the place of the odds and fuses in a fuzzer's run.
+    cued: Option<Mishaps>,
 }
 
 /// How much one power cut loses, in eighths of what was not synced.
@@ -40,11 +43,19 @@ impl Hazards {
             }
             _ => log_uniform(&mut rng, 3, 9),
         });
-        Hazards { rng, odds, fuses: Vec::new() }
+        Hazards { rng, odds, fuses: Vec::new(), cued: None }
+    }
+
+    pub(super) fn cued(mishaps: Mishaps) -> Self {
+        let (rng, odds) = (ChaCha8Rng::seed_from_u64(0), [0; Fault::ALL.len()]);
+        Hazards { rng, odds, fuses: Vec::new(), cued: Some(mishaps) }
     }
 
     /// The extent of `fault` if it strikes this call: from 1 to `most`, or whether it lasts.
     pub(crate) fn strikes(&mut self, fault: Fault, most: u64) -> Option<u64> {
+        if let Some(cued) = &mut self.cued {
+            return cued.strikes(fault, most);
+        }
         let odds = self.odds[fault as usize];
         if odds == 0 || !self.rng.random_ratio(1, odds) {
             return None;
@@ -68,6 +79,11 @@ impl Hazards {
 
     /// Burns the machine's fuse by one point.
     pub(crate) fn crash(&mut self, machine: usize, at_disk: bool, may: Faults) -> Option<Crash> {
+        if let Some(cued) = &mut self.cued {
+            let (crash, losses) = cued.crash(if at_disk { DISK_CALL_WEIGHT } else { 1 }, may)?;
+            self.rng = ChaCha8Rng::seed_from_u64(losses);
+            return Some(crash);
+        }
         let fuse = self.fuses.get_mut(machine)?;
         *fuse = fuse.as_ref()?.checked_sub(if at_disk { DISK_CALL_WEIGHT } else { 1 });
         if fuse.is_some() {

@@ -3,6 +3,7 @@
 //! Nothing here knows what the code under test does, or which defect is on.
 
 mod bursts;
+mod cues;
 mod hazards;
 mod nudges;
 mod partial_order;
@@ -12,6 +13,7 @@ mod uniform;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+pub(crate) use cues::CUE_BYTES;
 pub(crate) use hazards::{Hazards, LossStyle};
 
 /// A task, numbered in order of creation.
@@ -97,6 +99,8 @@ pub(crate) enum Improvise {
     Schedule { seed: u64 },
     /// The default schedule, but for a few preemptions among the first `contests`.
     Nudges { seed: u64, preemptions: u32, contests: u64 },
+    /// The defaults, but for the departures that a fuzzer's bytes spell out.
+    Cued(Vec<u8>),
 }
 
 /// The random source of one run.
@@ -109,11 +113,16 @@ pub(crate) struct Improviser {
     /// Mean points between early timers or spurious wake-ups, if this run has them.
     disturbance_gap: Option<u32>,
     points_to_disturbance: u32,
+    /// Takes the place of `rng` in a fuzzer's run.
+    cued: Option<cues::Whims>,
     pub(crate) hazards: Option<Hazards>,
 }
 
 impl Improviser {
     pub(crate) fn new(improvise: &Improvise) -> Option<Self> {
+        if let Improvise::Cued(bytes) = improvise {
+            return Some(cues::improviser(bytes));
+        }
         let (Improvise::Everything { seed }
         | Improvise::Schedule { seed }
         | Improvise::Nudges { seed, .. }) = *improvise
@@ -137,6 +146,7 @@ impl Improviser {
             switches_before_unlock: rng.random_ratio(1, 4),
             disturbance_gap,
             points_to_disturbance: disturbance_gap.map_or(0, |gap| rng.random_range(0..gap)),
+            cued: None,
             hazards: hazards.then(|| Hazards::new(&mut rng)),
             rng,
         })
@@ -148,6 +158,9 @@ impl Improviser {
 
     /// Whether a waiting task should wake early at this point.
     pub(crate) fn disturbs(&mut self) -> bool {
+        if let Some(cued) = &mut self.cued {
+            return cued.disturbs();
+        }
         let Some(gap) = self.disturbance_gap else { return false };
         if self.points_to_disturbance > 0 {
             self.points_to_disturbance -= 1;
@@ -159,7 +172,10 @@ impl Improviser {
 
     /// A number in `0..bound`.
     pub(crate) fn below(&mut self, bound: u64) -> u64 {
-        self.rng.random_range(0..bound)
+        match &mut self.cued {
+            Some(cued) => cued.below(bound),
+            None => self.rng.random_range(0..bound),
+        }
     }
 }
 

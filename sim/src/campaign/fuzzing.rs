@@ -1,0 +1,88 @@
+//! Runs that a fuzzer's bytes choose, in place of a seed.
+//!
+//! An input is one byte for the scenario, a fixed number for the schedule and faults, and the rest
+//! for the case. So a change to the case leaves the decisions alone, and the other way round.
+
+use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::{Choice, Explainer, Subject, Watcher};
+use crate::error::Error;
+use crate::failure::Failure;
+use crate::report::Report;
+use crate::runtime::Plan;
+use crate::scenario::{AnyCase, Runner, Suite};
+use crate::schedule::{CUE_BYTES, Improvise};
+
+/// A simulation for a coverage-guided fuzzer to drive. Get one from
+/// [`Search::fuzz_target`](crate::Search::fuzz_target).
+///
+/// The fuzzer's bytes choose the case, the thread switches, the faults and the crashes.
+///
+/// ```
+/// let target = pinfall::Search::new(|| { /* a test */ }).fuzz_target()?;
+/// // With bolero: `bolero::check!().for_each(|input| target.check(input));`
+/// target.check(b"any bytes at all");
+/// # Ok::<(), pinfall::Error>(())
+/// ```
+pub struct FuzzTarget {
+    // Fuzzers catch the panic of `check`, which changes none of this.
+    suite: AssertUnwindSafe<Suite>,
+    subject: AssertUnwindSafe<Subject>,
+    shrink_runs: u64,
+    runner: Mutex<Runner>,
+}
+
+/// A run that failed: its case, its plan, and how.
+type Failed = (Arc<dyn AnyCase>, Plan, Failure);
+
+impl FuzzTarget {
+    pub(crate) fn new(suite: &Suite, choice: &Choice, shrink_runs: u64) -> Result<Self, Error> {
+        let subject = AssertUnwindSafe(Subject::new(suite, choice)?);
+        let suite = AssertUnwindSafe(suite.clone());
+        Ok(FuzzTarget { suite, subject, shrink_runs, runner: Mutex::default() })
+    }
+
+    /// Performs the run that `input` stands for.
+    ///
+    /// # Panics
+    /// If it breaks a rule, which is how a fuzzer learns of it.
+    #[track_caller]
+    pub fn check(&self, input: &[u8]) {
+        if let Some((_, _, failure)) = self.run(input) {
+            panic!("{failure}\n`pinfall shrink` or `FuzzTarget::shrink` explains this input.");
+        }
+    }
+
+    /// The shrunk failure of the run that `input` stands for, if it fails.
+    pub fn shrink(&self, input: &[u8]) -> Option<Report> {
+        self.shrink_watched(input, &|_| {})
+    }
+
+    pub(crate) fn shrink_watched(&self, input: &[u8], watcher: Watcher<'_>) -> Option<Report> {
+        let (case, plan, failure) = self.run(input)?;
+        let forced = &self.subject.forced;
+        let mut explainer = Explainer::new(&self.suite, forced, self.shrink_runs, watcher);
+        Some(explainer.explain(case, &plan, failure))
+    }
+
+    fn run(&self, input: &[u8]) -> Option<Failed> {
+        let (&scenario, rest) = input.split_first().unwrap_or((&0, &[]));
+        let (cues, case) = rest.split_at(rest.len().min(CUE_BYTES));
+        // Settings that clash with the forced ones make no run.
+        let scenario = self.subject.scenario(scenario.into());
+        let case = scenario.case_from_bytes(case, &self.subject.forced).ok()?;
+        let quiet = Plan::scripted(Vec::new(), &self.subject.defects);
+        let plan = Plan { improvise: Improvise::Cued(cues.to_vec()), ..quiet };
+        let mut runner = self.runner.lock().unwrap_or_else(PoisonError::into_inner);
+        let failure = runner.run(&case, plan.clone()).failure?;
+        Some((case, plan, failure))
+    }
+}
+
+impl fmt::Debug for FuzzTarget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FuzzTarget").field("suite", &self.suite.0).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,75 @@
+//! What a search runs: scenarios, defects and forced settings.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::Error;
+use crate::scenario::{AnyCase, AnyScenario, Settings, Suite, find_defect};
+
+/// A subject as a person names it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Choice {
+    /// `None` stands for the usual scenarios.
+    pub(crate) scenario: Option<String>,
+    pub(crate) defects: Vec<String>,
+    pub(crate) forced: Vec<(String, String)>,
+}
+
+pub(crate) struct Subject {
+    /// They take turns by seed.
+    pub(crate) scenarios: Vec<Arc<dyn AnyScenario>>,
+    pub(crate) defects: Vec<&'static str>,
+    pub(crate) forced: Settings,
+}
+
+impl Subject {
+    pub(crate) fn new(suite: &Suite, choice: &Choice) -> Result<Self, Error> {
+        let usual = suite.scenarios.iter().filter(|(_, is_usual)| *is_usual);
+        let mut scenarios: Vec<_> = usual.map(|(scenario, _)| Arc::clone(scenario)).collect();
+        if choice.scenario.is_some() || scenarios.is_empty() {
+            scenarios = vec![suite.find(choice.scenario.as_deref().unwrap_or("default"))?];
+        }
+        let defects =
+            choice.defects.iter().map(|name| find_defect(name)).collect::<Result<_, _>>()?;
+        let mut forced = Settings::new();
+        for (key, text) in &choice.forced {
+            let value = serde_json::from_str(text).unwrap_or_else(|_| Value::from(text.as_str()));
+            check_setting(&scenarios, key, &value)?;
+            forced.insert(key.clone(), value);
+        }
+        Ok(Subject { scenarios, defects, forced })
+    }
+
+    pub(super) fn scenario(&self, turn: u64) -> Arc<dyn AnyScenario> {
+        Arc::clone(&self.scenarios[(turn % self.scenarios.len() as u64) as usize])
+    }
+
+    pub(super) fn case(&self, seed: u64) -> Result<Arc<dyn AnyCase>, String> {
+        self.scenario(seed).case_from_seed(seed, &self.forced)
+    }
+}
+
+/// Checks that some scenario has the setting, and that all which do accept the value.
+fn check_setting(
+    scenarios: &[Arc<dyn AnyScenario>],
+    key: &str,
+    value: &Value,
+) -> Result<(), Error> {
+    let mut known = Settings::new();
+    for scenario in scenarios {
+        let mut case = Arc::clone(scenario).empty_case().plain();
+        known.extend(case.settings.as_object().cloned().unwrap_or_default());
+        if let Some(setting) = case.settings.get_mut(key) {
+            *setting = value.clone();
+            let built = Arc::clone(scenario).case_from_plain(&case);
+            built.map_err(|cause| Error::BadSetting(format!("{key}={value}: {cause}")))?;
+        }
+    }
+    if known.contains_key(key) {
+        Ok(())
+    } else {
+        Err(Error::unknown("setting", key, known.keys().map(String::as_str)))
+    }
+}

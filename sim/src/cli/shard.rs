@@ -1,0 +1,85 @@
+//! `--shard I/N`: one of N equal parts of a range of seeds.
+
+use std::fmt;
+use std::ops::Range;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(super) struct Shard {
+    /// From 1.
+    pub(super) number: u32,
+    pub(super) of: u32,
+}
+
+impl Shard {
+    pub(super) const WHOLE: Shard = Shard { number: 1, of: 1 };
+
+    /// Seeds are dealt like cards, so that a range with no end can be split too. Each round starts
+    /// at another shard, or one of two shards would get only one of two scenarios.
+    pub(super) fn seeds(self, all: Range<u64>) -> impl Iterator<Item = u64> + Send {
+        let (length, of) = (all.end - all.start, u64::from(self.of));
+        let offset = move |round: u64| {
+            let place = (round % of + u64::from(self.number - 1)) % of;
+            round.checked_mul(of)?.checked_add(place).filter(|offset| *offset < length)
+        };
+        (0..u64::MAX).map_while(offset).map(move |offset| all.start + offset)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').map(|(number, of)| (number.parse(), of.parse()));
+        match numbers {
+            Some((Ok(number), Ok(of))) if (1..=of).contains(&number) => Ok(Shard { number, of }),
+            Some((Ok(_), Ok(_))) => Err("shards count from 1 up to N"),
+            _ => Err("expected two numbers, as in 2/8"),
+        }
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.number, self.of)
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> String {
+        shard.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_seed_is_in_exactly_one_shard() {
+        for seeds in [0..1, 0..100, 7..30, u64::MAX - 10..u64::MAX] {
+            for of in 1..12 {
+                let shards = (1..=of).map(|number| Shard { number, of });
+                let mut dealt: Vec<u64> = shards.flat_map(|it| it.seeds(seeds.clone())).collect();
+                dealt.sort_unstable();
+                assert!(dealt.into_iter().eq(seeds.clone()), "{seeds:?} in {of} shards");
+            }
+        }
+    }
+
+    #[test]
+    fn each_of_two_shards_gets_even_and_odd_seeds() {
+        assert!(Shard { number: 2, of: 2 }.seeds(0..8).eq([1, 2, 5, 6]));
+    }
+}

@@ -1,0 +1,44 @@
+//! Campaigns, replay files, pictures and fuzzing, on a toy bank.
+//!
+//! Workers are the running program started again. So this program is two things: the tests, and,
+//! when they start it with a variable set, the command line that they test.
+
+use std::process::ExitCode;
+
+/// Lists the tests of a module. One that is left out is reported as dead code.
+macro_rules! tests {
+    ($($test:ident),* $(,)?) => {
+        pub fn tests() -> Vec<libtest_mimic::Trial> {
+            let module = module_path!().rsplit("::").next().unwrap();
+            vec![$(libtest_mimic::Trial::test(format!("{module}::{}", stringify!($test)), || {
+                $test();
+                Ok(())
+            })),*]
+        }
+    };
+}
+
+mod bank;
+mod fuzzing;
+mod picture;
+mod replay_files;
+mod running;
+mod shards;
+mod shell;
+mod workers;
+
+fn main() -> ExitCode {
+    if std::env::var_os(shell::BE_THE_COMMAND).is_some() {
+        return bank::suite().main();
+    }
+    let tests = [
+        fuzzing::tests(),
+        picture::tests(),
+        replay_files::tests(),
+        running::tests(),
+        shards::tests(),
+        workers::tests(),
+    ];
+    let tests = tests.into_iter().flatten().collect();
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), tests).exit_code()
+}

@@ -1,0 +1,63 @@
+//! Runs that end their process, or write to its output.
+
+use pinfall::Search;
+
+use crate::bank::suite;
+use crate::shell::{Shell, rules};
+
+tests![
+    a_seed_that_ends_its_worker_is_reported_and_the_campaign_goes_on,
+    a_death_that_does_not_repeat_is_still_a_finding,
+    a_worker_that_is_killed_from_outside_changes_nothing,
+    a_failure_is_kept_whole_if_shrinking_it_ends_the_worker,
+    what_a_run_prints_stays_out_of_the_result,
+];
+
+fn a_seed_that_ends_its_worker_is_reported_and_the_campaign_goes_on() {
+    // This defect strikes at the same place, and lives to tell.
+    let gentle = Search::new(suite()).defect("large-deposit").shrink_runs(0).run().unwrap();
+    let seed = gentle.reports()[0].seed().unwrap();
+    for (defect, signal) in [("overflows", "SIGSEGV"), ("aborts", "SIGABRT")] {
+        let shell = Shell::new();
+        let result = shell.json(1, &format!("run --seeds 0..{} --defect {defect}", seed + 70));
+        let failure = &result["failures"][0];
+        assert_eq!(result["runs"], seed + 70);
+        assert_eq!((rules(&result), failure["seed"].as_u64()), (vec!["process-died"], Some(seed)));
+        // macOS says SIGBUS for a stack overflow.
+        assert!(failure["message"].as_str().unwrap().replace("BUS", "SEGV").contains(signal));
+
+        let replay = format!("replay {}", failure["replay"].as_str().unwrap());
+        assert_eq!(shell.json(1, &replay)["failure"]["message"], failure["message"]);
+        if defect == "aborts" {
+            shell.run(0, &format!("{replay} --fixed"));
+        }
+    }
+}
+
+fn a_death_that_does_not_repeat_is_still_a_finding() {
+    let result = Shell::new().json(1, "run --seeds 0..200 --defect aborts-once");
+    assert_eq!((rules(&result), result["runs"].as_u64()), (vec!["process-died"], Some(200)));
+    assert!(result["failures"][0]["message"].as_str().unwrap().contains("pass when run again"));
+}
+
+fn a_worker_that_is_killed_from_outside_changes_nothing() {
+    let shell = Shell::new();
+    let disturbed = shell.run(0, "run --seeds 0..200 --defect is-killed-once --json");
+    assert!(disturbed.err.contains("a worker died of SIGKILL"), "{disturbed:?}");
+    assert_eq!(disturbed.json(), shell.json(0, "run --seeds 0..200 --defect is-killed-once"));
+}
+
+fn a_failure_is_kept_whole_if_shrinking_it_ends_the_worker() {
+    let shell = Shell::new();
+    let ran = shell.run(1, "run --defect dies-when-shrunk --json");
+    assert!(ran.err.contains("not shrunk: a smaller case exited with status 3"), "{ran:?}");
+    let result = ran.json();
+    let replay = format!("replay {}", result["failures"][0]["replay"].as_str().unwrap());
+    assert_eq!(shell.json(1, &replay)["failure"]["rule"], "panic");
+}
+
+fn what_a_run_prints_stays_out_of_the_result() {
+    let ran = Shell::new().run(0, "run --seeds 0..200 --defect prints --json");
+    assert!(ran.err.contains("a large deposit"));
+    assert_eq!(ran.json()["runs"], 200);
+}
