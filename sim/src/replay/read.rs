@@ -16,12 +16,14 @@ const MOST_BYTES: usize = 32 << 20;
 
 /// Read first and alone, since a later version may change everything else.
 #[derive(Deserialize)]
+#[serde(rename = "Replay")]
 struct Version {
     version: u32,
 }
 
 /// The keys that mean the same for every scenario.
 #[derive(Deserialize)]
+#[serde(rename = "Replay")]
 struct Common {
     scenario: String,
     #[serde(default)]
@@ -59,6 +61,9 @@ pub(crate) fn parse(suite: &Suite, path: &Path, bytes: &[u8]) -> Result<Replay, 
 fn parse_text(suite: &Suite, path: &Path, text: &str) -> Result<Replay, Error> {
     let bad = |line, cause: String| Error::BadFile { path: path.to_owned(), line, cause };
     let syntax = |error: ron::error::SpannedError| bad(error.span.end.line, error.code.to_string());
+    if code_lines(text).all(|(_, line)| line.trim().is_empty()) {
+        return Err(bad(1, "the file is empty".to_owned()));
+    }
 
     let Version { version } = ron::from_str(text).map_err(syntax)?;
     if !(1..=VERSION).contains(&version) {

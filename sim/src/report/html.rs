@@ -129,9 +129,14 @@ fn write_step(rows: &mut String, step: &Step, lane: usize, is_relevant: bool) ->
         rows,
         r#"<li class="{class}{detail}" data-lane="{lane}" style="--lane:{lane}"{hidden}>"#
     )?;
-    write!(rows, r#"<i title="{seconds:.6} s">{number}</i><div><span>{text}</span>"#)?;
-    if let Some(place) = step.location {
-        write!(rows, " <small>{}:{}</small>", Escaped(place.file()), place.line())?;
+    let place = step.location.map(|it| format!("{}:{}", it.file(), it.line())).unwrap_or_default();
+    let place = Escaped(&place);
+    write!(
+        rows,
+        r#"<i title="{seconds:.6} s">{number}</i><div title="{place}"><span>{text}</span>"#
+    )?;
+    if matches!(step.kind, StepKind::Switch | StepKind::Point) {
+        write!(rows, " <small>{place}</small>")?;
     }
     writeln!(rows, "</div></li>")
 }

@@ -109,6 +109,7 @@ impl<S: Scenario> AnyScenario for S {
     fn case_from_text(self: Arc<Self>, text: &str) -> ron::error::SpannedResult<Arc<dyn AnyCase>> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields, bound = "S: Deserialize<'de> + Default, O: Deserialize<'de>")]
+        #[serde(rename = "Replay")]
         #[expect(dead_code, reason = "the other keys are named so that a misspelt one is refused")]
         struct File<S, O> {
             #[serde(default)]

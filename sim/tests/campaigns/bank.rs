@@ -71,6 +71,10 @@ impl Scenario for Bank {
             assert!(operations < 2, "too busy");
             std::process::exit(3);
         }
+        if defect!("interrupts-when-shrunk") {
+            assert!(operations < 2, "too busy");
+            crate::shell::signal("INT", std::os::unix::process::parent_id().into());
+        }
     }
 }
 
@@ -111,6 +115,9 @@ fn misbehave() {
     }
     if defect!("aborts") {
         std::process::abort();
+    }
+    if defect!("hangs") {
+        std::thread::sleep(std::time::Duration::MAX);
     }
     // The real disk remembers, so these strike once in a whole campaign.
     if defect!("aborts-once") && std::fs::File::create_new("struck").is_ok() {

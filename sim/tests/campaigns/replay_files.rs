@@ -93,6 +93,7 @@ fn each_mistake_gets_its_line_and_cause() {
             assert!(is_told, "{right:?} as {wrong:?}: {error}");
         }
     }
+    assert_eq!(read("// to do\n").unwrap_err().to_string(), "replay:1: the file is empty");
     let latin1 = LOST_UPDATE.bytes().map(|byte| if byte == b'5' { 0xE9 } else { byte });
     let error = read(latin1.collect::<Vec<_>>()).unwrap_err();
     assert_eq!(error.to_string(), "replay:7: the file is not UTF-8 text");

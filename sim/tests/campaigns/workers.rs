@@ -1,4 +1,4 @@
-//! Runs that end their process, or write to its output.
+//! Runs that end their process, hang, or write to its output.
 
 use pinfall::Search;
 
@@ -10,6 +10,8 @@ tests![
     a_death_that_does_not_repeat_is_still_a_finding,
     a_worker_that_is_killed_from_outside_changes_nothing,
     a_failure_is_kept_whole_if_shrinking_it_ends_the_worker,
+    a_failure_is_kept_whole_if_shrinking_it_is_interrupted,
+    a_seed_that_hangs_is_reported_and_those_before_it_are_counted,
     what_a_run_prints_stays_out_of_the_result,
 ];
 
@@ -54,6 +56,22 @@ fn a_failure_is_kept_whole_if_shrinking_it_ends_the_worker() {
     let result = ran.json();
     let replay = format!("replay {}", result["failures"][0]["replay"].as_str().unwrap());
     assert_eq!(shell.json(1, &replay)["failure"]["rule"], "panic");
+}
+
+fn a_failure_is_kept_whole_if_shrinking_it_is_interrupted() {
+    let shell = Shell::new();
+    let interrupted = shell.json(1, "run --defect interrupts-when-shrunk");
+    let unshrunk = shell.json(1, "run --defect interrupts-when-shrunk --shrink-runs 0");
+    assert_eq!(interrupted["interrupted"], true);
+    assert_eq!(interrupted["failures"], unshrunk["failures"]);
+}
+
+fn a_seed_that_hangs_is_reported_and_those_before_it_are_counted() {
+    let shell = Shell::new();
+    let hung = shell.json(1, "run --defect hangs --jobs 1");
+    let seed = hung["failures"][0]["seed"].as_u64().unwrap();
+    assert_eq!((rules(&hung), hung["runs"].as_u64()), (vec!["usage"], Some(seed + 1)));
+    assert_eq!(hung["steps"], shell.json(0, &format!("run --seeds 0..{seed}"))["steps"]);
 }
 
 fn what_a_run_prints_stays_out_of_the_result() {
