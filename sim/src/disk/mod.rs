@@ -7,6 +7,7 @@
 mod content;
 mod file;
 mod names;
+mod spelling;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -16,6 +17,7 @@ use rustix::io::Errno;
 
 pub(crate) use file::FileNode;
 pub(crate) use names::Open;
+pub(crate) use spelling::is_within;
 
 use crate::decision::Anchor;
 

@@ -10,6 +10,7 @@ use std::path::{Component, Path, PathBuf};
 
 use rustix::io::Errno;
 
+use super::spelling::Ending;
 use super::{Disk, Fate, FileNode, Inode, Judge, Kind, ROOT, Unsynced};
 use crate::decision::Anchor;
 
@@ -90,7 +91,11 @@ impl Disk {
         if path.as_os_str().is_empty() {
             return Err(Errno::NOENT.into());
         }
-        Ok(self.walk(path, false)?.pop().unwrap_or(ROOT))
+        let inode = self.walk(path, false)?.pop().unwrap_or(ROOT);
+        if Ending::of(path) != Ending::Name {
+            self.directory(inode)?;
+        }
+        Ok(inode)
     }
 
     /// The file that `path` would name if power failed and nothing unsynced were kept.
@@ -101,15 +106,15 @@ impl Disk {
         }
     }
 
-    /// The last name of `path`, and what it holds now.
-    fn entry(&self, path: &Path) -> io::Result<(Entry, Option<Inode>)> {
-        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
-            self.find(path)?;
-            return Err(Errno::BUSY.into());
+    /// The last name of `path`, and what it holds now. `None` if the path ends in `.` or `..`.
+    fn entry(&self, path: &Path) -> io::Result<Option<(Entry, Option<Inode>)>> {
+        let name = path.file_name().filter(|_| Ending::of(path).is_entry());
+        let (Some(parent), Some(name)) = (path.parent(), name) else {
+            return self.find(path).map(|_| None);
         };
         let directory = self.walk(parent, false)?.pop().unwrap_or(ROOT);
         let existing = self.directory(directory)?.entries.get(name).copied();
-        Ok((Entry { directory, name: name.to_owned(), path: path.to_owned() }, existing))
+        Ok(Some((Entry { directory, name: name.to_owned(), path: path.to_owned() }, existing)))
     }
 
     fn apply(&mut self, change: &NameChange, durable: bool) {
@@ -137,22 +142,21 @@ impl Disk {
 
     /// Returns the inode, and whether this call created it.
     pub(crate) fn open(&mut self, at: Anchor, path: &Path, how: Open) -> io::Result<(Inode, bool)> {
-        match (self.find(path), how) {
-            (Ok(_), Open::CreateNew) => Err(Errno::EXIST.into()),
-            (Ok(inode), _) => Ok((inode, false)),
-            (Err(error), Open::Existing) => Err(error),
-            (Err(_), _) => {
-                let (entry, _) = self.entry(path)?;
+        if how == Open::Existing {
+            return Ok((self.find(path)?, false));
+        }
+        match self.entry(path)? {
+            _ if Ending::of(path) == Ending::Slash => Err(Errno::ISDIR.into()),
+            Some((entry, None)) => {
                 Ok((self.create(at, entry, Kind::File(FileNode::default())), true))
             }
+            _ if how == Open::CreateNew => Err(Errno::EXIST.into()),
+            _ => Ok((self.find(path)?, false)),
         }
     }
 
     pub(crate) fn create_directory(&mut self, at: Anchor, path: &Path) -> io::Result<()> {
-        if self.find(path).is_ok() {
-            return Err(Errno::EXIST.into());
-        }
-        let (entry, _) = self.entry(path)?;
+        let Some((entry, None)) = self.entry(path)? else { return Err(Errno::EXIST.into()) };
         self.create(at, entry, Kind::Directory(Directory::default()));
         Ok(())
     }
@@ -169,17 +173,24 @@ impl Disk {
     }
 
     pub(crate) fn remove(&mut self, at: Anchor, path: &Path, directory: bool) -> io::Result<()> {
-        let (entry, existing) = self.entry(path)?;
-        let inode = existing.ok_or(Errno::NOENT)?;
+        let (entry, _) = self.entry(path)?.ok_or(match Ending::of(path) {
+            _ if !directory => Errno::ISDIR,
+            Ending::DotDot => Errno::NOTEMPTY,
+            _ => Errno::INVAL,
+        })?;
+        let inode = self.find(path)?;
         self.check_removable(inode, directory)?;
         self.change(NameChange { at, inode, from: Some(entry), to: None });
         Ok(())
     }
 
     pub(crate) fn rename(&mut self, at: Anchor, from: &Path, to: &Path) -> io::Result<()> {
-        let (source, moved) = self.entry(from)?;
-        let (target, replaced) = self.entry(to)?;
-        let inode = moved.ok_or(Errno::NOENT)?;
+        let entries = self.entry(from)?.zip(self.entry(to)?);
+        let ((source, _), (target, replaced)) = entries.ok_or(Errno::BUSY)?;
+        let inode = self.find(from)?;
+        if Ending::of(to) == Ending::Slash {
+            self.directory(inode)?;
+        }
         let above = |path: &Path| self.walk(path.parent().unwrap_or(path), false);
         if above(to)?.contains(&inode) {
             return Err(Errno::INVAL.into());

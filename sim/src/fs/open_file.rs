@@ -10,7 +10,7 @@ use rustix::io::Errno;
 
 use super::calls::{Call, Target, call};
 use super::{DiskAction, Metadata};
-use crate::disk::{Inode, Open};
+use crate::disk::{Inode, Open, is_within};
 use crate::fault::Fault;
 use crate::runtime::{self, PointKind, Wait, WaitKind};
 use crate::schedule::ObjectId;
@@ -94,8 +94,9 @@ impl OpenFile {
         buffers: &mut [IoSliceMut<'_>],
         at: Option<u64>,
     ) -> io::Result<usize> {
+        at.map(checked_offset).transpose()?;
         self.call(PointKind::DiskRead, self.mode.read, |call| {
-            let offset = checked_offset(at.unwrap_or(self.cursor.load(Relaxed)))?;
+            let offset = at.unwrap_or(self.cursor.load(Relaxed));
             let wanted: u64 = buffers.iter().map(|buffer| buffer.len() as u64).sum();
             let mut length =
                 call.disk().file(self.inode)?.length().saturating_sub(offset).min(wanted);
@@ -121,7 +122,7 @@ impl OpenFile {
     /// Rot matters only where somebody looks, so it strikes the bytes that are about to be read.
     fn maybe_rot(&self, call: &mut Call<'_>, offset: u64, length: u64) -> io::Result<()> {
         let path = call.path.clone();
-        if path.starts_with(&call.machine().rot_target)
+        if is_within(&path, &call.machine().rot_target)
             && let Some(bit) = call.strikes_silently(Fault::BitRot, length * 8)
         {
             let offset = offset + (bit - 1) / 8;
@@ -134,10 +135,11 @@ impl OpenFile {
     /// Writes at `offset`, or at the cursor. As on Linux, a file opened to append always appends.
     #[track_caller]
     pub(super) fn write(&self, buffers: &[IoSlice<'_>], at: Option<u64>) -> io::Result<usize> {
+        at.map(checked_offset).transpose()?;
         let mut data = Vec::new();
         buffers.iter().for_each(|buffer| data.extend_from_slice(buffer));
         self.call(PointKind::DiskWrite, self.mode.write, |call| {
-            let asked = checked_offset(at.unwrap_or(self.cursor.load(Relaxed)))?;
+            let asked = at.unwrap_or(self.cursor.load(Relaxed));
             let end_of_file = call.disk().file(self.inode)?.length();
             let offset = if self.mode.append { end_of_file } else { asked };
             let length = data.len() as u64;
