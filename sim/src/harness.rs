@@ -72,3 +72,23 @@ impl<T> Witness<T> {
         self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }
+
+/// Calls code that can be neither suspended nor unwound: code that holds std's own locks across
+/// simulated I/O, or has C frames on the stack.
+///
+/// Inside `call`, no disk call switches tasks. Faults and crashes still strike. A crash takes the
+/// disk as it is, and `call` runs to its end on a throwaway copy. Drop foreign values in here too,
+/// if their destructors do I/O. Outside a run, this only calls `call`.
+///
+/// ```
+/// let lock = std::sync::Mutex::new(());
+/// pinfall::foreign(|| {
+///     let _real_guard = lock.lock();
+///     pinfall::fs::exists("database")
+/// })?;
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[track_caller]
+pub fn foreign<T>(call: impl FnOnce() -> T) -> T {
+    runtime::run_foreign(std::panic::Location::caller(), call)
+}

@@ -12,8 +12,11 @@
 //! With `sim`, a `Search` runs a closure or a `Scenario` under many seeds, and shrinks the first
 //! failure to a short `Report` and a replay file. The feature `cli` adds a whole command line.
 
+pub mod collections;
 pub mod fs;
 pub mod hint;
+#[cfg(feature = "parking_lot")]
+pub mod parking_lot;
 mod probe;
 pub mod sync;
 pub mod thread;
@@ -21,6 +24,8 @@ pub mod time;
 
 #[cfg(feature = "sim")]
 mod campaign;
+#[cfg(feature = "sim")]
+mod check;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "sim")]
@@ -37,6 +42,8 @@ mod fault;
 mod harness;
 #[cfg(feature = "sim")]
 mod machine;
+#[cfg(feature = "sim")]
+mod oracle;
 #[cfg(feature = "sim")]
 mod replay;
 #[cfg(feature = "sim")]
@@ -56,16 +63,21 @@ mod trace;
 
 #[doc(hidden)]
 pub use probe::support as __private;
+pub use probe::yield_point;
+#[cfg(not(feature = "sim"))]
+pub use std::thread_local;
 #[cfg(feature = "sim")]
 pub use {
     arbitrary,
     campaign::{FuzzTarget, Replayed, Search, Summary},
+    check::check,
     error::Error,
     failure::Failure,
     fault::{Crash, Fault, Faults},
     fs::event::{DiskAction, DiskEvent},
-    harness::{Witness, draw, fail, listen, progress, set_stall_limit},
+    harness::{Witness, draw, fail, foreign, listen, progress, set_stall_limit},
     machine::Machine,
+    oracle::{Oracle, PendingWrite},
     report::Report,
     scenario::{Case, Operation, Scenario, Suite, Task},
 };

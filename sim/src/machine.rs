@@ -58,11 +58,15 @@ impl Machine {
     /// Either way, every thread that it started has ended by then.
     ///
     /// # Panics
-    /// If the machine is already running.
+    /// If the machine is already running, or the caller itself runs on a machine.
     #[track_caller]
     pub fn boot<T>(&self, process: impl FnOnce() -> T) -> Result<T, Crash> {
         let (name, running) = self.with(|state| (state.name.clone(), state.running));
         assert!(!running, "machine {name:?} is already running");
+        // A crash could not unwind a caller that waits for a living machine. It would be leaked,
+        // and what `process` borrows through it could be freed.
+        let is_nested = runtime::inside(|run| run.current_machine()) != 0;
+        assert!(!is_nested, "boot {name:?} from the test's own threads, not from another machine");
         runtime::inside(|run| run.start_machine(self.index));
         let location = std::panic::Location::caller();
         let value = thread::run_on_machine(name, self.index, location, process);

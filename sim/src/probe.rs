@@ -45,6 +45,29 @@ macro_rules! emit {
     };
 }
 
+/// A place where a run may switch threads or crash. Anywhere else it does nothing.
+///
+/// Locks, atomics and disk calls are such places already. Add one beside shared state that the
+/// simulator cannot see, such as a mapped file or another crate's queue.
+///
+/// ```
+/// # use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+/// # let unseen = AtomicU32::new(0);
+/// let count = unseen.load(SeqCst);
+/// pinfall::yield_point();
+/// unseen.store(count + 1, SeqCst);
+/// ```
+#[inline]
+#[track_caller]
+pub fn yield_point() {
+    #[cfg(feature = "sim")]
+    crate::runtime::point(
+        crate::runtime::PointKind::Placed,
+        crate::schedule::ObjectId::PLACED,
+        std::panic::Location::caller(),
+    );
+}
+
 #[cfg(feature = "sim")]
 #[doc(hidden)]
 #[macro_export]

@@ -34,10 +34,10 @@ use crate::shrink;
 #[derive(Clone, Debug)]
 #[must_use = "a search does nothing until it is run"]
 pub struct Search {
-    suite: Suite,
+    pub(crate) suite: Suite,
     choice: Choice,
-    seeds: Range<u64>,
-    time_limit: Option<Duration>,
+    pub(crate) seeds: Range<u64>,
+    pub(crate) time_limit: Option<Duration>,
     jobs: usize,
     shrink_runs: u64,
 }

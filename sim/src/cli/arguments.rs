@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand};
 
 use super::shard::Shard;
 use crate::campaign::Choice;
+use crate::check::parse_duration;
 
 /// Deterministic simulation testing: seeded thread switches, a crashing disk, shrunk failures.
 #[derive(Parser)]
@@ -207,15 +208,6 @@ fn parse_seeds(text: &str) -> Result<Range<u64>, String> {
         Some(seeds) => Ok(seeds),
         None => Err("expected two numbers, as in 0..1000".to_owned()),
     }
-}
-
-fn parse_duration(text: &str) -> Result<Duration, String> {
-    let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86400.0)];
-    let seconds = units
-        .into_iter()
-        .find_map(|(unit, seconds)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * seconds));
-    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|it| !it.is_zero()).ok_or("expected a time such as 90s, 30m or 8h".to_owned())
 }
 
 fn parse_setting(text: &str) -> Result<(String, String), String> {

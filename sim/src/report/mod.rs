@@ -8,7 +8,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 #[cfg(feature = "cli")]
-pub(crate) use text::{count, shell_word};
+pub(crate) use text::count;
+pub(crate) use text::shell_word;
 
 use crate::error::Error;
 use crate::failure::Failure;

@@ -35,6 +35,9 @@ impl DiskCall {
 
     /// If the call is slow, the time at which it takes effect.
     pub(crate) fn delay(&self, run: &mut Run) -> Option<Duration> {
+        if run.task().foreign {
+            return None;
+        }
         let delay_ms = self.strikes(run, Fault::SlowIo, SLOWEST_CALL_MS)?;
         run.deadline_after(Duration::from_millis(delay_ms))
     }

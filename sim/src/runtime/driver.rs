@@ -94,7 +94,10 @@ impl Driver {
         for task in inside(Run::end_teardown) {
             // Other leaked tasks may point into this stack, so it is never freed or reused.
             std::mem::forget(self.coroutines.get_mut(task.index()).and_then(Option::take));
-            std::mem::forget(inside(|run| run.tasks[task.index()].entry.take()));
+            inside(|run| {
+                let task = &mut run.tasks[task.index()];
+                std::mem::forget((task.entry.take(), std::mem::take(&mut task.locals)));
+            });
         }
     }
 
@@ -129,13 +132,20 @@ fn start_task() -> TaskCoroutine {
         YIELDER.set(yielder);
         let (entry, life) = inside(|run| (run.task().entry.take(), run.task().life));
         // A task that is killed before it starts only drops what it was given.
-        let ended = catch_unwind(AssertUnwindSafe(|| match entry {
+        contain(|| match entry {
             Some(entry) if !matches!(life, Life::Condemned { .. }) => entry(),
             unstarted => drop(unstarted),
-        }));
-        if let Err(payload) = ended {
-            inside(|run| run.unwound(payload.as_ref()));
+        });
+        while let Some(local) = inside(Run::take_next_local) {
+            contain(|| drop(local));
         }
         YIELDER.set(std::ptr::null());
     })
+}
+
+/// Calls `body`, and stops any unwind there. A panic fails the run.
+fn contain(body: impl FnOnce()) {
+    if let Err(payload) = catch_unwind(AssertUnwindSafe(body)) {
+        inside(|run| run.unwound(payload.as_ref()));
+    }
 }

@@ -28,6 +28,8 @@ pub(crate) enum PointKind {
     Exit,
     DiskRead,
     DiskWrite,
+    /// A point that the user placed.
+    Placed,
 }
 
 impl PointKind {
@@ -64,6 +66,7 @@ impl PointKind {
             Self::Exit => "exit",
             Self::DiskRead => "disk read",
             Self::DiskWrite => "disk write",
+            Self::Placed => "yield point",
         }
     }
 }
@@ -212,10 +215,21 @@ impl Run {
         if let Some(index) = held.iter().rposition(|(lock, _)| *lock == object) {
             held.remove(index);
         }
+        self.wake_all_if_observed(object);
+        self.teardown.is_some()
+    }
+
+    /// A listener or log field that uses an object must not change the run.
+    #[inline]
+    pub(crate) fn wake_all_if_observed(&mut self, object: ObjectId) {
         if !self.is_unobserved() {
             self.wake_all(object);
         }
-        self.teardown.is_some()
+    }
+
+    #[cfg(feature = "parking_lot")]
+    pub(crate) fn holds(&mut self, object: ObjectId) -> bool {
+        self.task().held.iter().any(|(lock, _)| *lock == object)
     }
 
     fn has_waiting_writer(&self, object: ObjectId) -> bool {

@@ -244,6 +244,8 @@ impl Run {
             unwinding: false,
             shielded: false,
             panic: None,
+            foreign: false,
+            locals: Vec::new(),
         });
         self.tasks[id.index()].cursor = self.cursor_at_start_of(ScopeKey::Round(id.0, 0));
         self.accesses.push(Access::default());

@@ -80,13 +80,18 @@ impl Run {
     /// The task to run next, or `None` if the driver must first stop a machine or the run.
     #[inline]
     fn choose(&mut self, kind: PointKind, turn: Turn, location: Location) -> Option<TaskId> {
+        let must_stay = turn == Turn::Continues && self.task().foreign;
         if self.is_calm() {
             self.watch_stall();
-            return self.default_task(Turn::Yields).filter(|_| self.outcome.failure.is_none());
+            let turn = if must_stay { turn } else { Turn::Yields };
+            return self.default_task(turn).filter(|_| self.outcome.failure.is_none());
         }
         if let Some(crash) = self.crash_here(kind) {
             self.stopping = Some(crash);
             return None;
+        }
+        if must_stay {
+            return Some(self.current);
         }
         let default = self.default_task(turn)?;
         let action = self.scripted_switch().or_else(|| self.improvised_switch(kind, turn, default));

@@ -9,7 +9,7 @@ use std::fmt::Write;
 use super::task::{State, Task, WaitKind};
 use super::{Location, Run};
 use crate::failure::{DEADLOCK, Failure, LIVELOCK};
-use crate::schedule::TaskId;
+use crate::schedule::{ObjectId, TaskId};
 
 const DEFAULT_LIMIT: u64 = 250_000;
 
@@ -38,6 +38,14 @@ impl Stall {
 
 fn place(location: Location) -> String {
     format!(" at {}:{}", location.file(), location.line())
+}
+
+fn name(lock: ObjectId) -> String {
+    match lock {
+        ObjectId::ONCE => "a one-time initialisation".to_owned(),
+        ObjectId(ObjectId::LIMIT..) => "a file's lock".to_owned(),
+        ObjectId(number) => format!("lock {number}"),
+    }
 }
 
 impl Run {
@@ -108,7 +116,7 @@ impl Run {
         for (id, task) in self.numbered_tasks().filter(|(_, task)| !task.is_finished()) {
             let _ = write!(message, "\n{} {}", self.label(id), self.describe_wait(task));
             for (lock, location) in &task.held {
-                let _ = write!(message, "\n  and holds lock {}, taken{}", lock.0, place(location));
+                let _ = write!(message, "\n  and holds {}, taken{}", name(*lock), place(location));
             }
         }
         Failure::new(rule, message)
@@ -121,10 +129,13 @@ impl Run {
                 let holds = |task: &Task| task.held.iter().any(|(lock, _)| *lock == wait.object);
                 let holders = self.numbered_tasks().filter(|(_, task)| holds(task));
                 let names: Vec<&str> = holders.map(|(id, _)| self.label(id)).collect();
-                let names = if names.is_empty() { "no task".to_owned() } else { names.join(", ") };
-                format!("waits for lock {} (held by {names})", wait.object.0)
+                match names.join(", ").as_str() {
+                    "" => format!("waits for {}", name(wait.object)),
+                    names => format!("waits for {} (held by {names})", name(wait.object)),
+                }
             }
             WaitKind::Condvar => "waits on a condition variable".to_owned(),
+            WaitKind::Channel => "waits on a channel".to_owned(),
             WaitKind::Park => "is parked".to_owned(),
             WaitKind::Sleep => "sleeps".to_owned(),
             WaitKind::Join(other) => format!("waits for {} to end", self.label(other)),

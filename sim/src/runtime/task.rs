@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Location;
+use super::locals::Local;
 use crate::decision::ScopeKey;
 use crate::failure::Failure;
 use crate::schedule::{ObjectId, TaskId};
@@ -15,6 +16,7 @@ pub(crate) enum WaitKind {
     Lock,
     SharedLock,
     Condvar,
+    Channel,
     Park,
     Sleep,
     Join(TaskId),
@@ -29,7 +31,7 @@ impl WaitKind {
 
     /// Whether a task that waits like this may simply have nothing to do.
     pub(super) fn is_idle(self) -> bool {
-        matches!(self, WaitKind::Condvar | WaitKind::Park | WaitKind::Sleep)
+        matches!(self, WaitKind::Condvar | WaitKind::Channel | WaitKind::Park | WaitKind::Sleep)
     }
 
     pub(super) fn can_wake_spuriously(self) -> bool {
@@ -103,6 +105,9 @@ pub(super) struct Task {
     pub(super) shielded: bool,
     /// The panic that it is unwinding from.
     pub(super) panic: Option<Failure>,
+    /// It is inside code that can be neither suspended nor unwound.
+    pub(super) foreign: bool,
+    pub(super) locals: Vec<Local>,
 }
 
 impl Task {
@@ -129,6 +134,12 @@ impl Task {
 impl ObjectId {
     /// Locks and atomics are numbered below this, tasks and files above.
     pub(super) const LIMIT: u32 = 1 << 28;
+
+    /// Stands for every `Once` and `OnceLock`.
+    pub(crate) const ONCE: ObjectId = ObjectId(4 * Self::LIMIT);
+
+    /// Stands for whatever the code around a user's own point shares.
+    pub(crate) const PLACED: ObjectId = ObjectId(4 * Self::LIMIT + 1);
 
     /// What joining `task` waits on.
     pub(crate) fn end_of(task: TaskId) -> Self {

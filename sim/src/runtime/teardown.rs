@@ -6,7 +6,8 @@
 //!    about to join them. A task that holds a lock runs on until it holds none, if that is soon.
 //! 3. While one waits in a destructor, the others run on.
 //! 4. Nothing is thrown into a task that is already unwinding: that would abort the process.
-//! 5. There is a budget of steps. What remains after it is leaked, and counted.
+//! 5. A task inside foreign code runs out of it before any other, which may want its real locks.
+//! 6. There is a budget of steps. What remains after it is leaked, and counted.
 
 use std::time::Duration;
 
@@ -35,6 +36,11 @@ fn is_dying(task: &Task) -> bool {
 }
 
 impl Run {
+    /// Whether the tasks that run now are those of a stopped machine, or of a run that has ended.
+    pub(crate) fn is_tearing_down(&self) -> bool {
+        self.teardown.is_some()
+    }
+
     /// Declares the tasks of one machine dead, or all tasks.
     pub(super) fn begin_teardown(&mut self, machine: Option<usize>) {
         for task in &mut self.tasks {
@@ -65,11 +71,13 @@ impl Run {
         let cleaning_up = self
             .dying()
             .any(|(_, task)| (task.unwinding || task.life != Life::Dead) && !task.shielded);
+        let foreign = self.dying().find(|(_, task)| task.foreign && task.is_runnable());
+        let foreign = foreign.map(|(id, _)| id);
         let teardown = self.teardown.as_mut().filter(|teardown| teardown.budget > 0)?;
         teardown.patience = teardown.patience.saturating_sub(1);
-        let patient = cleaning_up && teardown.patience > 0;
+        let patient = cleaning_up && teardown.patience > 0 && foreign.is_none();
         let running_on = if patient { self.next_to_run_on() } else { None };
-        running_on.or_else(|| self.condemn_next()).or_else(|| self.next_to_run_on())
+        foreign.or(running_on).or_else(|| self.condemn_next()).or_else(|| self.next_to_run_on())
     }
 
     fn next_to_run_on(&mut self) -> Option<TaskId> {
@@ -106,6 +114,7 @@ impl Run {
         let Life::Condemned { grace } = task.life else { return false };
         let at_rest = task.held.is_empty() || kind == PointKind::Block;
         !task.shielded
+            && !task.foreign
             && (grace == 0 || (kind.can_unwind() && at_rest))
             && !matches!(kind, PointKind::Unlock | PointKind::Exit)
     }

@@ -3,6 +3,8 @@
 mod case;
 mod erased;
 mod runner;
+#[cfg(feature = "proptest")]
+mod strategy;
 mod suite;
 
 use arbitrary::Unstructured;

@@ -28,7 +28,7 @@ pub(super) struct Held<'a, Guard> {
     can_poison: bool,
 }
 
-fn ignoring_poison<Guard>(attempt: TryLockResult<Guard>) -> Option<Guard> {
+pub(super) fn ignoring_poison<Guard>(attempt: TryLockResult<Guard>) -> Option<Guard> {
     match attempt {
         Ok(guard) => Some(guard),
         Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),

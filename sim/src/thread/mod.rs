@@ -5,6 +5,8 @@
 #[cfg(feature = "sim")]
 mod handle;
 #[cfg(feature = "sim")]
+mod local;
+#[cfg(feature = "sim")]
 mod scoped;
 #[cfg(feature = "sim")]
 mod spawning;
@@ -14,8 +16,8 @@ mod waiting;
 pub use std::thread::Result;
 #[cfg(not(feature = "sim"))]
 pub use std::thread::{
-    Builder, JoinHandle, Scope, ScopedJoinHandle, Thread, ThreadId, current, panicking, park,
-    park_timeout, scope, sleep, spawn, yield_now,
+    AccessError, Builder, JoinHandle, LocalKey, Scope, ScopedJoinHandle, Thread, ThreadId,
+    available_parallelism, current, panicking, park, park_timeout, scope, sleep, spawn, yield_now,
 };
 
 #[cfg(feature = "sim")]
@@ -23,7 +25,8 @@ pub(crate) use scoped::run_on_machine;
 #[cfg(feature = "sim")]
 pub use {
     handle::{Thread, ThreadId, current, panicking},
+    local::{AccessError, LocalKey},
     scoped::{Scope, ScopedJoinHandle, scope},
-    spawning::{Builder, JoinHandle, spawn},
+    spawning::{Builder, JoinHandle, available_parallelism, spawn},
     waiting::{park, park_timeout, sleep, yield_now},
 };

@@ -1,6 +1,7 @@
 //! Starting and joining threads.
 
 use std::any::Any;
+use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, io};
 
@@ -73,6 +74,12 @@ where
     T: Send + 'static,
 {
     Builder::new().spawn(body).expect("failed to spawn thread")
+}
+
+/// Stands in for [`std::thread::available_parallelism`]. In a run it is 2, on every computer.
+pub fn available_parallelism() -> io::Result<NonZeroUsize> {
+    const TWO: NonZeroUsize = NonZeroUsize::new(2).unwrap();
+    if runtime::in_run() { Ok(TWO) } else { std::thread::available_parallelism() }
 }
 
 /// `()`, if that is what `T` is: the one value that a killed task can be said to have returned.

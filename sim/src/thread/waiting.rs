@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::runtime::{self, Location, PointKind, Run, Wait, WaitKind};
 use crate::schedule::ObjectId;
 
-/// Stands in for [`std::thread::yield_now`]. Use it to give the scheduler a point of your own.
+/// Stands in for [`std::thread::yield_now`]. In a run, the other tasks get a turn.
 #[track_caller]
 pub fn yield_now() {
     if !runtime::point(PointKind::Yield, ObjectId::NONE, std::panic::Location::caller()) {

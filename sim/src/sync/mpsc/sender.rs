@@ -1,0 +1,125 @@
+use std::fmt;
+use std::sync::Arc;
+use std::sync::mpsc::{SendError, TrySendError};
+
+use super::Receiver;
+use super::channel::{Channel, Message, State, is_dead};
+use crate::runtime::{self, PointKind};
+
+/// Stands in for [`std::sync::mpsc::channel`].
+#[must_use]
+pub fn channel<T>() -> (Sender<T>, Receiver<T>) {
+    let (SyncSender(sender), receiver) = sync_channel(usize::MAX);
+    (sender, receiver)
+}
+
+/// Stands in for [`std::sync::mpsc::sync_channel`].
+#[must_use]
+pub fn sync_channel<T>(bound: usize) -> (SyncSender<T>, Receiver<T>) {
+    let channel = Arc::new(Channel::new(bound));
+    (SyncSender(Sender(Arc::clone(&channel))), Receiver::new(channel))
+}
+
+/// Stands in for [`std::sync::mpsc::Sender`].
+pub struct Sender<T>(Arc<Channel<T>>);
+
+/// Stands in for [`std::sync::mpsc::SyncSender`].
+pub struct SyncSender<T>(Sender<T>);
+
+impl<T> State<T> {
+    fn push(&mut self, value: T) -> u64 {
+        self.sent += 1;
+        self.queue.push_back(Message { value, number: self.sent, is_from_the_dead: is_dead() });
+        self.sent
+    }
+}
+
+impl<T> Sender<T> {
+    /// Sends `value`, or gives it back if the receiver is gone.
+    #[track_caller]
+    pub fn send(&self, value: T) -> Result<(), SendError<T>> {
+        let channel = &self.0;
+        channel.pass_point(PointKind::Notify);
+        let number = channel.state().push(value);
+        channel.announce_change();
+        let outcome = channel.wait_for(None, |state| {
+            match state.queue.binary_search_by_key(&number, |message| message.number) {
+                Ok(place) if !state.has_receiver => Some(state.queue.remove(place)),
+                Ok(place) if place >= channel.capacity => None,
+                _ => Some(None),
+            }
+        });
+        match outcome.flatten() {
+            // The receiver died in the same crash. A destructor would unwrap the error and abort.
+            Some(_) if is_dead() && runtime::panicking() => Ok(()),
+            Some(refused) => Err(SendError(refused.value)),
+            None => Ok(()),
+        }
+    }
+}
+
+impl<T> SyncSender<T> {
+    /// Sends `value` once there is room, or gives it back if the receiver is gone.
+    #[track_caller]
+    pub fn send(&self, value: T) -> Result<(), SendError<T>> {
+        self.0.send(value)
+    }
+
+    /// Sends `value` if that needs no wait.
+    #[track_caller]
+    pub fn try_send(&self, value: T) -> Result<(), TrySendError<T>> {
+        let channel = &self.0.0;
+        channel.pass_point(PointKind::TryLock);
+        let mut state = channel.state();
+        if !state.has_receiver {
+            return Err(TrySendError::Disconnected(value));
+        }
+        if state.queue.len() >= channel.capacity.max(usize::from(state.receiver_waits)) {
+            return Err(TrySendError::Full(value));
+        }
+        state.push(value);
+        drop(state);
+        channel.announce_change();
+        Ok(())
+    }
+}
+
+impl<T> Clone for Sender<T> {
+    fn clone(&self) -> Self {
+        self.0.state().senders += 1;
+        Sender(Arc::clone(&self.0))
+    }
+}
+
+impl<T> Clone for SyncSender<T> {
+    fn clone(&self) -> Self {
+        SyncSender(self.0.clone())
+    }
+}
+
+impl<T> Drop for Sender<T> {
+    fn drop(&mut self) {
+        // A kind of point that no crash unwinds from, so the count below is always kept.
+        let is_last = self.0.state().senders == 1;
+        if is_last {
+            self.0.pass_point(PointKind::Unlock);
+        }
+        let mut state = self.0.state();
+        state.senders -= 1;
+        state.lost_a_sender |= is_dead() && runtime::panicking();
+        drop(state);
+        self.0.announce_change();
+    }
+}
+
+impl<T> fmt::Debug for Sender<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sender").finish_non_exhaustive()
+    }
+}
+
+impl<T> fmt::Debug for SyncSender<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SyncSender").finish_non_exhaustive()
+    }
+}

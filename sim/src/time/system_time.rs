@@ -1,0 +1,56 @@
+use std::time::{Duration, SystemTimeError};
+
+use serde::{Deserialize, Serialize};
+
+use crate::runtime;
+
+/// Every run starts at midnight UTC on 1 January 2020.
+const START: Duration = Duration::from_secs(1_577_836_800);
+
+/// Stands in for [`std::time::UNIX_EPOCH`].
+pub const UNIX_EPOCH: SystemTime = SystemTime(std::time::UNIX_EPOCH);
+
+/// Stands in for [`std::time::SystemTime`]. In a run it never goes back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct SystemTime(std::time::SystemTime);
+
+impl SystemTime {
+    /// The start of 1970, UTC.
+    pub const UNIX_EPOCH: SystemTime = UNIX_EPOCH;
+
+    /// The run's virtual time, counted from the start of 2020, or outside a run the real time.
+    #[must_use]
+    #[track_caller]
+    pub fn now() -> Self {
+        match runtime::read_clock() {
+            Some(elapsed) => UNIX_EPOCH + START + elapsed,
+            None => SystemTime(std::time::SystemTime::now()),
+        }
+    }
+
+    /// The time from `earlier` to this one, or an error if it is later.
+    pub fn duration_since(&self, earlier: SystemTime) -> Result<Duration, SystemTimeError> {
+        self.0.duration_since(earlier.0)
+    }
+
+    /// The time since this one, or an error if it is yet to come.
+    #[track_caller]
+    pub fn elapsed(&self) -> Result<Duration, SystemTimeError> {
+        SystemTime::now().duration_since(*self)
+    }
+}
+
+super::duration_arithmetic!(SystemTime);
+
+impl From<std::time::SystemTime> for SystemTime {
+    fn from(real: std::time::SystemTime) -> Self {
+        SystemTime(real)
+    }
+}
+
+impl From<SystemTime> for std::time::SystemTime {
+    fn from(time: SystemTime) -> Self {
+        time.0
+    }
+}

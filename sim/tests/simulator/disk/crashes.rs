@@ -1,0 +1,162 @@
+//! What a power cut and a kill keep. Each test lists every state that can come of one program.
+
+use pinfall::fs::{self, FileExt};
+use pinfall::{Crash, Fault, Faults, Machine};
+
+use super::{data_on, machine_with, open_data, sync};
+use crate::searches::outcomes;
+
+const TEARS: Faults = Faults::none().with(Fault::TornWrite);
+
+/// Runs `program` on a disk with sectors of two bytes, where `data` holds `aaaa`, and crashes.
+fn after(crash: Crash, faults: Faults, program: fn()) -> Machine {
+    let machine = machine_with(b"aaaa", faults);
+    machine.set_sector_size(2);
+    let ended = machine.boot(|| {
+        program();
+        machine.crash(crash);
+    });
+    assert_eq!(ended, Err(crash));
+    machine
+}
+
+fn contents_after_power_cut(faults: Faults, program: fn()) -> Vec<String> {
+    outcomes(move || data_on(after(Crash::PowerCut, faults, program)))
+}
+
+fn names_after_power_cut(program: fn()) -> Vec<String> {
+    fn list(directory: &str) -> Vec<String> {
+        let paths = fs::read_dir(directory).into_iter().flatten().map(|it| it.unwrap().path());
+        let paths = paths.map(|path| path.to_str().unwrap().to_owned());
+        paths.flat_map(|path| [vec![path[2..].to_owned()], list(&path)].concat()).collect()
+    }
+    outcomes(move || after(Crash::PowerCut, TEARS, program).boot(|| list(".").join(" ")).unwrap())
+}
+
+fn write(offset: u64, text: &str) {
+    open_data().write_all_at(text.as_bytes(), offset).unwrap();
+}
+
+#[test]
+fn each_sector_of_a_write_survives_on_its_own() {
+    let program = || write(1, "bbb");
+    assert_eq!(contents_after_power_cut(TEARS, program), ["aaaa", "aabb", "abaa", "abbb"]);
+    assert_eq!(contents_after_power_cut(Faults::none(), program), ["aaaa", "abbb"]);
+}
+
+#[test]
+fn writes_survive_in_any_order_until_they_are_synced() {
+    fn two_writes() {
+        write(0, "b");
+        write(3, "c");
+    }
+    assert_eq!(contents_after_power_cut(TEARS, two_writes), ["aaaa", "aaac", "baaa", "baac"]);
+    let synced = || {
+        two_writes();
+        sync("data");
+    };
+    assert_eq!(contents_after_power_cut(TEARS, synced), ["baac"]);
+}
+
+#[test]
+fn growth_survives_apart_from_its_data() {
+    assert_eq!(contents_after_power_cut(TEARS, || write(4, "bb")), ["aaaa", "aaaa00", "aaaabb"]);
+}
+
+#[test]
+fn a_truncation_can_be_undone() {
+    let program = || {
+        open_data().set_len(1).unwrap();
+        open_data().set_len(3).unwrap();
+    };
+    assert_eq!(contents_after_power_cut(TEARS, program), ["a", "a00", "aaa", "aaaa"]);
+}
+
+#[test]
+fn bytes_beyond_a_lost_growth_never_come_back() {
+    let regrown = outcomes(|| {
+        let machine = after(Crash::PowerCut, TEARS, || write(4, "bb"));
+        let before = data_on(machine);
+        machine.boot(|| open_data().set_len(6).unwrap()).unwrap();
+        (before.len() == 4).then(|| data_on(machine))
+    });
+    assert_eq!(regrown, [None, Some("aaaa00".into())]);
+}
+
+#[test]
+fn a_kill_keeps_the_cache_and_makes_nothing_durable() {
+    let seen = outcomes(|| {
+        let machine = after(Crash::Kill, TEARS, || write(0, "bb"));
+        assert_eq!(data_on(machine), "bbaa");
+        assert_eq!(machine.durable_bytes("data").unwrap(), b"aaaa");
+        machine.crash(Crash::PowerCut);
+        data_on(machine)
+    });
+    assert_eq!(seen, ["aaaa", "bbaa"]);
+}
+
+#[test]
+fn a_crash_releases_file_locks() {
+    let relocked = outcomes(|| {
+        let machine = after(Crash::Kill, TEARS, || {
+            let file = open_data();
+            file.lock().unwrap();
+            std::mem::forget(file);
+        });
+        machine.boot(|| open_data().try_lock().is_ok()).unwrap()
+    });
+    assert_eq!(relocked, [true]);
+}
+
+#[test]
+fn each_name_survives_on_its_own_until_its_directory_is_synced() {
+    fn create_and_remove() {
+        fs::write("new", "").unwrap();
+        sync("new");
+        fs::remove_file("data").unwrap();
+    }
+    assert_eq!(names_after_power_cut(create_and_remove), ["", "data", "data new", "new"]);
+    let synced = || {
+        create_and_remove();
+        sync(".");
+    };
+    assert_eq!(names_after_power_cut(synced), ["new"]);
+}
+
+#[test]
+fn a_rename_survives_whole_or_not_at_all() {
+    assert_eq!(names_after_power_cut(|| fs::rename("data", "new").unwrap()), ["data", "new"]);
+}
+
+#[test]
+fn a_synced_directory_is_lost_with_its_own_unsynced_name() {
+    let program = || {
+        fs::create_dir("log").unwrap();
+        fs::write("log/1", "").unwrap();
+        sync("log");
+    };
+    assert_eq!(names_after_power_cut(program), ["data", "data log log/1"]);
+}
+
+#[test]
+fn syncing_either_directory_makes_a_move_durable() {
+    fn move_and_sync(directory: &str) {
+        fs::create_dir("old").unwrap();
+        sync(".");
+        fs::rename("data", "old/data").unwrap();
+        sync(directory);
+    }
+    assert_eq!(names_after_power_cut(|| move_and_sync("old")), ["old old/data"]);
+    assert_eq!(names_after_power_cut(|| move_and_sync(".")), ["old old/data"]);
+}
+
+#[test]
+fn only_the_allowed_kinds_of_crash_strike() {
+    for (fault, crash) in [(Fault::Kill, Crash::Kill), (Fault::PowerCut, Crash::PowerCut)] {
+        let endings = outcomes(move || {
+            let machine = machine_with(b"", Faults::none().with(fault));
+            machine.boot(|| write(0, "b")).err().map(|struck| struck == crash)
+        });
+        assert_eq!(endings, [None, Some(true)]);
+    }
+}

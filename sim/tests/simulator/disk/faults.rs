@@ -1,0 +1,160 @@
+//! Each fault alone. Each test lists every result that can come of one call.
+
+use std::io;
+
+use pinfall::fs::{self, FileExt};
+use pinfall::time::{Duration, Instant};
+use pinfall::{Crash, Fault, Faults};
+
+use super::{data_on, machine_with, open_data};
+use crate::searches::outcomes;
+
+fn show<T: std::fmt::Debug>(result: io::Result<T>) -> String {
+    match result.map_err(|error| error.raw_os_error()) {
+        Ok(value) => format!("{value:?}"),
+        Err(Some(libc::EIO)) => "EIO".into(),
+        Err(Some(libc::EINTR)) => "EINTR".into(),
+        Err(Some(libc::ENOSPC)) => "ENOSPC".into(),
+        Err(other) => panic!("unexpected error {other:?}"),
+    }
+}
+
+/// What `call` can give when `data` holds `abc`, each with what `data` holds afterwards.
+fn results(fault: Fault, call: fn(fs::File) -> String) -> Vec<String> {
+    outcomes(move || {
+        let machine = machine_with(b"abc", Faults::none().with(fault));
+        let result = machine.boot(|| call(open_data())).unwrap();
+        format!("{result} {}", data_on(machine))
+    })
+}
+
+fn read(file: fs::File) -> String {
+    show(file.read_at(&mut [0; 8], 0))
+}
+
+fn overwrite(file: fs::File) -> String {
+    show(file.write_at(b"xyz", 0))
+}
+
+#[test]
+fn a_read_can_be_interrupted_short_or_failed() {
+    assert_eq!(results(Fault::Interrupted, read), ["3 abc", "EINTR abc"]);
+    assert_eq!(results(Fault::ShortRead, read), ["1 abc", "2 abc", "3 abc"]);
+    assert_eq!(results(Fault::ReadError, read), ["3 abc", "EIO abc"]);
+}
+
+#[test]
+fn a_write_can_be_interrupted_short_failed_or_partly_failed() {
+    assert_eq!(results(Fault::Interrupted, overwrite), ["3 xyz", "EINTR abc"]);
+    assert_eq!(results(Fault::ShortWrite, overwrite), ["1 xbc", "2 xyc", "3 xyz"]);
+    assert_eq!(results(Fault::WriteError, overwrite), ["3 xyz", "EIO abc"]);
+    assert_eq!(results(Fault::PartialWrite, overwrite), ["3 xyz", "EIO xbc", "EIO xyc"]);
+}
+
+#[test]
+fn a_truncation_can_fail() {
+    assert_eq!(results(Fault::TruncateError, |file| show(file.set_len(1))), ["() a", "EIO abc"]);
+}
+
+#[test]
+fn space_runs_out_only_for_what_needs_more() {
+    let append = |file: fs::File| show(file.write_at(b"d", 3));
+    assert_eq!(results(Fault::NoSpace, append), ["1 abcd", "ENOSPC abc"]);
+    let create = |_| show(fs::write("new", ""));
+    assert_eq!(results(Fault::NoSpace, create), ["() abc", "ENOSPC abc"]);
+    let create_directory = |_| show(fs::create_dir("new"));
+    assert_eq!(results(Fault::NoSpace, create_directory), ["() abc", "ENOSPC abc"]);
+    assert_eq!(results(Fault::NoSpace, overwrite), ["3 xyz"]);
+}
+
+#[test]
+fn a_fault_passes_or_lasts_until_the_process_ends() {
+    let lasted = outcomes(|| {
+        let machine = machine_with(b"abc", Faults::none().with(Fault::ReadError));
+        let fails = |file: &fs::File| file.read_at(&mut [0], 0).is_err();
+        let lasted = machine.boot(|| {
+            let file = open_data();
+            (0..10).any(|_| fails(&file)).then(|| (0..40).all(|_| fails(&file)))
+        });
+        let ended = machine.boot(|| !fails(&open_data())).unwrap();
+        lasted.unwrap().filter(|_| ended)
+    });
+    assert_eq!(lasted, [None, Some(false), Some(true)]);
+}
+
+/// Whether a write's first sync succeeded, and what is durable after retries have ended in one.
+fn sync_until_it_works(fault: Fault) -> Vec<(bool, String, String)> {
+    outcomes(move || {
+        let machine = machine_with(b"abc", Faults::none().with(fault));
+        let worked_at_once = machine.boot(|| {
+            let file = open_data();
+            file.write_all_at(b"xyz", 0).unwrap();
+            let failures = (0..).take_while(|_| file.sync_data().is_err()).count();
+            assert_eq!(fs::read("data").unwrap(), b"xyz", "the cache always has the data");
+            failures == 0
+        });
+        let durable = String::from_utf8(machine.durable_bytes("data").unwrap()).unwrap();
+        (worked_at_once.unwrap(), durable, data_on(machine))
+    })
+}
+
+#[test]
+fn a_retry_repairs_one_kind_of_failed_sync_and_hides_the_other() {
+    let state = |worked, data: &str| (worked, data.to_owned(), data.to_owned());
+    assert_eq!(sync_until_it_works(Fault::SyncError), [state(false, "xyz"), state(true, "xyz")]);
+    assert_eq!(
+        sync_until_it_works(Fault::SyncLosesData),
+        [state(false, "abc"), state(true, "xyz")]
+    );
+}
+
+#[test]
+fn after_a_sync_has_dropped_data_a_kill_is_a_power_cut() {
+    let endings = outcomes(|| {
+        let machine = machine_with(b"abc", Faults::none().with(Fault::SyncLosesData));
+        let mut dropped = false;
+        let ended = machine.boot(|| {
+            overwrite(open_data());
+            dropped = open_data().sync_all().is_err();
+            machine.crash(Crash::Kill);
+        });
+        (dropped, ended == Err(Crash::PowerCut))
+    });
+    assert_eq!(endings, [(false, false), (true, true)]);
+}
+
+#[test]
+fn a_size_is_stale_only_until_the_growth_is_synced() {
+    let sizes = |file: fs::File| {
+        file.write_all_at(b"de", 3).unwrap();
+        let before = file.metadata().unwrap().len();
+        file.sync_all().unwrap();
+        format!("{before} {}", file.metadata().unwrap().len())
+    };
+    assert_eq!(results(Fault::StaleSize, sizes), ["3 5 abcde", "5 5 abcde"]);
+}
+
+#[test]
+fn a_slow_call_takes_time_and_still_works() {
+    let timed = |file| {
+        let start = Instant::now();
+        format!("{} {}", overwrite(file), start.elapsed() >= Duration::from_millis(1))
+    };
+    assert_eq!(results(Fault::SlowIo, timed), ["3 false xyz", "3 true xyz"]);
+}
+
+#[test]
+fn rot_flips_one_stored_bit_of_the_file_that_it_is_aimed_at() {
+    let flipped_bits = |target: &'static str| {
+        outcomes(move || {
+            let machine = machine_with(&[0; 4], Faults::none().with(Fault::BitRot));
+            machine.aim_bit_rot(target);
+            let bytes = machine.boot(|| fs::read("data").unwrap()).unwrap();
+            assert_eq!(machine.durable_bytes("data").unwrap(), bytes);
+            bytes.iter().map(|byte| byte.count_ones()).sum::<u32>()
+        })
+    };
+    assert_eq!(flipped_bits("data"), [0, 1]);
+    assert_eq!(flipped_bits("./data"), [0, 1]);
+    assert_eq!(flipped_bits("log"), [0]);
+}

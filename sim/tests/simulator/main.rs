@@ -1,0 +1,11 @@
+//! The simulator as a user meets it. One binary, since linking takes longer than the tests.
+#![cfg(feature = "sim")]
+
+mod check;
+mod child;
+mod disk;
+mod foreign;
+mod oracle;
+mod searches;
+mod teardown;
+mod user_reports;
