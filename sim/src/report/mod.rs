@@ -95,7 +95,6 @@ impl Report {
     }
 
     /// Saves it in `directory` as `name`, with a number added if that file holds something else.
-    #[allow(dead_code)]
     pub(crate) fn save_in(&mut self, directory: &Path, name: &str) -> Result<(), Error> {
         self.save(replay::free_path(directory, name, &self.replay_text()))
     }

@@ -54,6 +54,7 @@ fn a_failure_is_kept_whole_if_shrinking_it_ends_the_worker() {
     let ran = shell.run(1, "run --defect dies-when-shrunk --json");
     assert!(ran.err.contains("not shrunk: a smaller case exited with status 3"), "{ran:?}");
     let result = ran.json();
+    assert_eq!(rules(&result), ["panic"]);
     let replay = format!("replay {}", result["failures"][0]["replay"].as_str().unwrap());
     assert_eq!(shell.json(1, &replay)["failure"]["rule"], "panic");
 }
