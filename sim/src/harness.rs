@@ -20,6 +20,19 @@ pub fn fail(failure: Failure) {
 /// disk ([`DiskEvent`](crate::DiskEvent)), on the task and at the instant that it happens.
 /// Nothing that the listener does is a scheduling point, and it must not wait.
 ///
+/// ```
+/// use pinfall::{DiskAction, DiskEvent, Failure};
+///
+/// pinfall::check(|| {
+///     pinfall::listen(|event: &DiskEvent| {
+///         if *event.action() == DiskAction::Removed {
+///             pinfall::fail(Failure::new("log.kept", "a file was removed"));
+///         }
+///     });
+///     pinfall::fs::write("log", "record").unwrap();
+/// });
+/// ```
+///
 /// # Panics
 /// Outside a run.
 pub fn listen<E: 'static>(listener: impl FnMut(&E) + 'static) {
@@ -28,6 +41,10 @@ pub fn listen<E: 'static>(listener: impl FnMut(&E) + 'static) {
 
 /// A number in `0..bound` that the run chooses, records and shrinks towards 0.
 /// Outside a run it is 0.
+///
+/// ```
+/// pinfall::check(|| assert!(pinfall::draw(6) < 6));
+/// ```
 pub fn draw(bound: u64) -> u64 {
     runtime::with(|run| run.draw(bound)).unwrap_or(0)
 }
@@ -48,6 +65,21 @@ pub fn set_stall_limit(points: u64) {
 ///
 /// Using it is never a scheduling point. A killed task may run a little further while it is torn
 /// down, on a throwaway disk where every sync succeeds; a witness ignores what it says then.
+///
+/// ```
+/// use pinfall::{Faults, Machine, Witness, fs};
+///
+/// pinfall::check(|| {
+///     let (machine, saved) = (Machine::new("server"), Witness::new(false));
+///     machine.set_faults(Faults::crashes());
+///     let _crash = machine.boot(|| {
+///         fs::File::create("marker").unwrap();
+///         fs::File::open(".").unwrap().sync_all().unwrap();
+///         saved.with(|saved| *saved = true);
+///     });
+///     assert!(!saved.into_inner() || machine.durable_bytes("marker").is_some());
+/// });
+/// ```
 #[derive(Debug, Default)]
 pub struct Witness<T>(Mutex<T>);
 

@@ -1,7 +1,7 @@
 //! Deterministic simulation testing for storage engines.
 //!
-//! Code under test takes [`sync`], [`thread`], [`time`], [`fs`] and [`hint`] from this crate in
-//! place of std's.
+//! Code under test takes [`sync`], [`thread`], [`time`], [`fs`], [`hint`], [`collections`] and
+//! [`thread_local!`] from this crate in place of std's.
 //!
 //! | Build | What those modules are |
 //! |---|---|
@@ -9,8 +9,32 @@
 //! | feature `sim`, outside a run | std's behaviour |
 //! | feature `sim`, inside a run | simulated: a seed decides every thread switch, fault and crash |
 //!
-//! With `sim`, a `Search` runs a closure or a `Scenario` under many seeds, and shrinks the first
-//! failure to a short `Report` and a replay file. The feature `cli` adds a whole command line.
+//! A test is one call. It tries a thousand seeds, and shrinks the first failure to a short report
+//! and a replay file.
+//!
+//! ```
+//! use pinfall::sync::atomic::{AtomicU32, Ordering::SeqCst};
+//!
+//! # #[cfg(feature = "sim")]
+//! pinfall::check(|| {
+//!     let count = AtomicU32::new(0);
+//!     pinfall::thread::scope(|scope| {
+//!         scope.spawn(|| count.fetch_add(1, SeqCst));
+//!         scope.spawn(|| count.fetch_add(1, SeqCst));
+//!     });
+//!     assert_eq!(count.into_inner(), 2);
+//! });
+//! ```
+//!
+//! | To | Use | Feature |
+//! |---|---|---|
+//! | test a closure | `check`, or `Search` for more control | `sim` |
+//! | crash a process and fail its disk | `Machine`, `Faults` | `sim` |
+//! | judge what survived | `Oracle`, or your own `Witness`, `listen` and `fail` | `sim` |
+//! | generate and shrink operations | `Scenario`, `Case` | `sim`, or `proptest` |
+//! | run code that keeps std's locks | `foreign` | `sim` |
+//! | get a whole command line | `Suite::main` | `cli` |
+//! | stand in for parking_lot | the module `parking_lot` | `parking_lot` |
 
 pub mod collections;
 pub mod fs;

@@ -11,6 +11,19 @@ use crate::thread;
 /// [`boot`](Self::boot) runs a process on it. The process meets [`Faults::default`] unless told
 /// otherwise, and may be killed or lose power at any scheduling point. A machine exists only inside
 /// the run that made it.
+///
+/// ```
+/// use pinfall::{Crash, Faults, Machine, fs};
+///
+/// pinfall::check(|| {
+///     let machine = Machine::new("server");
+///     machine.set_faults(Faults::none());
+///     machine.boot(|| fs::write("note", "never synced")).unwrap().unwrap();
+///     machine.crash(Crash::PowerCut);
+///     let found = machine.boot(|| fs::read("note")).unwrap();
+///     assert!(found.unwrap_or_default().len() <= 12);
+/// });
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Machine {
     index: usize,

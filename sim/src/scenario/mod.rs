@@ -25,6 +25,42 @@ pub(crate) use suite::find_defect;
 /// The shrinker deletes operations and tasks, makes numbers smaller, and moves settings to their
 /// defaults. So every operation must stay runnable whatever came before it: it adapts, or does
 /// nothing.
+///
+/// ```
+/// use pinfall::arbitrary::{Result, Unstructured};
+/// use pinfall::{Case, Scenario, sync::Mutex, thread};
+///
+/// struct Deposits;
+///
+/// impl Scenario for Deposits {
+///     type Settings = ();
+///     type Operation = u8;
+///
+///     fn name(&self) -> &str {
+///         "deposits"
+///     }
+///
+///     fn generate(&self, source: &mut Unstructured<'_>) -> Result<Case<(), u8>> {
+///         source.arbitrary()
+///     }
+///
+///     fn run(&self, case: &Case<(), u8>) {
+///         let balance = Mutex::new(0);
+///         let deposit = |amount: &u8| {
+///             let before = *balance.lock().unwrap();
+///             *balance.lock().unwrap() += u32::from(*amount);
+///             assert!(*balance.lock().unwrap() >= before + u32::from(*amount));
+///         };
+///         thread::scope(|scope| {
+///             for task in case.tasks() {
+///                 scope.spawn(|| task.operations().iter().for_each(|it| it.run(deposit)));
+///             }
+///         });
+///     }
+/// }
+///
+/// pinfall::check(Deposits);
+/// ```
 pub trait Scenario: Send + Sync + 'static {
     /// What is fixed for a whole run. The default should be the plainest choice, since a report
     /// shows only the settings that differ from it. Give the struct `#[serde(default)]`, so that

@@ -6,7 +6,7 @@ use super::platform::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use super::platform::sync::mpsc::{self, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 use super::platform::sync::{Arc, Barrier, LazyLock, Mutex, Once, OnceLock, RwLock};
 use super::platform::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
-use super::platform::{thread, thread_local};
+use super::platform::{fs, thread, thread_local};
 use super::run;
 
 const MOMENT: Duration = Duration::from_millis(2);
@@ -187,5 +187,20 @@ fn hash_maps_and_sets_hold_what_was_put_in() {
         let (keys, even) = (map.into_keys().collect::<HashSet<_>>(), HashSet::from([2, 4]));
         assert_eq!((&keys - &even).into_iter().collect::<BTreeSet<_>>(), [1, 3].into());
         assert_eq!(keys.intersection(&even).count(), 1);
+    });
+}
+
+#[test]
+fn a_file_lock_waits_for_its_holder() {
+    const FOLDER: &str = env!("CARGO_TARGET_TMPDIR");
+    run(|| {
+        let holders = AtomicUsize::new(0);
+        on_three_threads(|| {
+            fs::create_dir_all(FOLDER).unwrap();
+            let file = fs::File::create(format!("{FOLDER}/lock")).unwrap();
+            file.lock().unwrap();
+            assert_eq!(holders.fetch_add(1, SeqCst), 0);
+            holders.fetch_sub(1, SeqCst);
+        });
     });
 }
