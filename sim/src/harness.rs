@@ -49,6 +49,19 @@ pub fn draw(bound: u64) -> u64 {
     runtime::with(|run| run.draw(bound)).unwrap_or(0)
 }
 
+/// Runs `prepare` under the default schedule, and leaves its steps out of the report's story.
+/// A search then spends its choices on the test itself. Faults stay as the machines have them.
+pub fn set_up<R>(prepare: impl FnOnce() -> R) -> R {
+    struct Restore(Option<bool>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            runtime::with(|run| run.setting_up = self.0 == Some(true));
+        }
+    }
+    let _restore = Restore(runtime::with(|run| std::mem::replace(&mut run.setting_up, true)));
+    prepare()
+}
+
 /// Says that some work has finished, so that a long run is not taken for a livelock.
 /// The end of an operation or a thread does this by itself.
 pub fn progress() {

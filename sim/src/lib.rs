@@ -99,7 +99,7 @@ pub use {
     failure::Failure,
     fault::{Crash, Fault, Faults},
     fs::event::{DiskAction, DiskEvent},
-    harness::{Witness, draw, fail, foreign, listen, progress, set_stall_limit},
+    harness::{Witness, draw, fail, foreign, listen, progress, set_stall_limit, set_up},
     machine::Machine,
     oracle::{Oracle, PendingWrite},
     report::Report,

@@ -36,4 +36,6 @@ pub(crate) struct Step {
     pub(crate) location: Option<&'static Location<'static>>,
     /// The run's digest up to here, to find where two runs part.
     pub(crate) digest: u64,
+    /// It happened inside `set_up`, and is no part of the story.
+    pub(crate) is_set_up: bool,
 }

@@ -25,7 +25,9 @@ pub(super) fn select<'a>(steps: &'a [Step], failure: &Failure) -> (Vec<&'a Step>
     // Code that announces nothing has only its locks and atomics to speak for it.
     let is_silent =
         !steps.iter().any(|it| matches!(it.kind, StepKind::Event | StepKind::Log | StepKind::Disk));
+    let failed_in_set_up = steps.last().is_some_and(|step| step.is_set_up);
     let rank = |step: &Step| match step.kind {
+        _ if step.is_set_up && !failed_in_set_up => None,
         StepKind::Failure | StepKind::Crash => Some(0),
         StepKind::Operation | StepKind::Switch | StepKind::Fault => Some(1),
         StepKind::Event | StepKind::Log | StepKind::Disk => is_relevant(step, failure).then_some(2),

@@ -110,6 +110,8 @@ pub(crate) struct Run {
     pub(super) stall: Stall,
     /// While above zero, nothing is a scheduling point.
     pub(super) unobserved: u32,
+    /// Inside `set_up`, where the schedule is the default one.
+    pub(crate) setting_up: bool,
     pub(super) listeners: Vec<Listener>,
     pub(super) script: Script,
     pub(super) improviser: Option<Improviser>,
@@ -144,6 +146,7 @@ impl Run {
             teardown: None,
             stall: Stall::default(),
             unobserved: 0,
+            setting_up: false,
             listeners: Vec::new(),
             script: Script::new(&plan.script),
             improviser: Improviser::new(&plan.improvise),
@@ -329,6 +332,8 @@ impl Run {
     fn push_step(&mut self, kind: StepKind, location: Option<Location>, text: String) {
         let (number, time, digest) = (self.outcome.steps, self.now, self.digest.finish());
         let task = self.label(self.current).to_owned();
-        self.outcome.trace.push(Step { number, time, task, kind, text, location, digest });
+        let is_set_up = self.setting_up;
+        let step = Step { number, time, task, kind, text, location, digest, is_set_up };
+        self.outcome.trace.push(step);
     }
 }

@@ -94,6 +94,9 @@ impl Run {
             return Some(self.current);
         }
         let default = self.default_task(turn)?;
+        if self.setting_up {
+            return Some(default);
+        }
         let action = self.scripted_switch().or_else(|| self.improvised_switch(kind, turn, default));
         self.outcome.contests += u64::from(self.runnable.len() > 1);
         match action {
