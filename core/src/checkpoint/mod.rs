@@ -1,0 +1,173 @@
+//! Checkpoints: making the data files durable up to a point, so that recovery can start there.
+//!
+//! A standby cannot log one. Its *restartpoint* does the same work for a checkpoint record of the
+//! primary's that it has replayed.
+
+mod background_writer;
+
+use pinfall::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use pinfall::sync::{Arc, Mutex};
+use pinfall::time::Instant;
+
+pub(crate) use background_writer::run_background_writer;
+
+use crate::error::Result;
+use crate::event::Event;
+use crate::health::IgnorePoison;
+use crate::ids::LogPosition;
+use crate::pool::{Client, Duty, Flags, Pool};
+use crate::wal::{Record, Role};
+
+/// A checkpoint record in the log.
+#[derive(Clone, Copy)]
+pub(crate) struct CheckpointRecord {
+    pub(crate) redo: LogPosition,
+    pub(crate) start: LogPosition,
+    pub(crate) end: LogPosition,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Occasion {
+    /// Time has passed. Nothing is done if nothing has been logged.
+    Timer,
+    Request,
+    /// No backend is left, so the next start need not sync anything.
+    Shutdown,
+}
+
+pub(crate) struct Checkpointer {
+    pool: Arc<Pool>,
+    /// Held for the whole of a checkpoint. It guards the end of the last one's record.
+    running: Mutex<LogPosition>,
+    /// On a standby, the last checkpoint record that replay may restart from.
+    replayed: Mutex<Option<CheckpointRecord>>,
+    /// On a primary, the log from here on is kept for the standby.
+    kept_from: AtomicU64,
+    /// Whether a restartpoint is under way. Only a mark looks at it.
+    pub(crate) is_restarting: std::sync::atomic::AtomicBool,
+}
+
+impl Checkpointer {
+    pub(crate) fn new(pool: &Arc<Pool>) -> Self {
+        Checkpointer {
+            pool: Arc::clone(pool),
+            running: Mutex::new(pool.log.end()),
+            replayed: Mutex::new(None),
+            // Until the standby says how far it is, it may need everything.
+            kept_from: AtomicU64::new(if pool.settings.keep_log_for_standby {
+                0
+            } else {
+                u64::MAX
+            }),
+            is_restarting: false.into(),
+        }
+    }
+
+    /// The body of the checkpointer's thread. It ends when the engine stops.
+    pub(crate) fn run(&self) {
+        let (interval, mut last) = (self.pool.settings.checkpoint_interval, Instant::now());
+        while self
+            .pool
+            .storage
+            .requests
+            .absorb_within(interval.saturating_sub(last.elapsed()))
+            .is_ok()
+        {
+            if last.elapsed() >= interval {
+                if let Err(error) = self.checkpoint(Occasion::Timer) {
+                    tracing::warn!(%error, "the checkpoint is abandoned");
+                }
+                last = Instant::now();
+            }
+        }
+    }
+
+    pub(crate) fn note_replayed(&self, record: CheckpointRecord) {
+        *self.replayed.lock().ignore_poison() = Some(record);
+    }
+
+    pub(crate) fn note_standby_stored(&self, position: LogPosition) {
+        self.kept_from.fetch_max(position.0, SeqCst);
+    }
+
+    /// Runs `step` while no checkpoint or restartpoint is under way.
+    pub(crate) fn between_checkpoints(&self, step: impl FnOnce() -> Result<()>) -> Result<()> {
+        let _running = self.running.lock().ignore_poison();
+        step()
+    }
+
+    /// A checkpoint, or on a standby a restartpoint. A failed write only abandons it.
+    pub(crate) fn checkpoint(&self, occasion: Occasion) -> Result<()> {
+        let _span = tracing::debug_span!("checkpoint").entered();
+        let (mut last_end, log) = (self.running.lock().ignore_poison(), &self.pool.log);
+        self.pool.health.check()?;
+        if log.is_standby() {
+            return self.restartpoint();
+        }
+        if occasion == Occasion::Timer && log.end() == *last_end {
+            return Ok(());
+        }
+
+        let redo = log.begin_checkpoint();
+        // Records before the redo pointer must have taken effect in the pool and the files.
+        log.delays.wait_to_start()?;
+        self.make_files_durable()?;
+        // A truncation may have discarded dirty pages that we should have written. Their old
+        // versions must be gone from the files before this checkpoint counts.
+        log.delays.wait_to_complete()?;
+
+        let (start, end) = log.insert(|_| Record::Checkpoint { redo });
+        log.flush(end)?;
+        let role = if occasion == Occasion::Shutdown { Role::ShutDown } else { Role::Primary };
+        self.publish(CheckpointRecord { redo, start, end }, role)?;
+        *last_end = end;
+        log.release_before(redo.min(LogPosition(self.kept_from.load(SeqCst))))
+    }
+
+    fn restartpoint(&self) -> Result<()> {
+        let replayed = *self.replayed.lock().ignore_poison();
+        let Some(record) = replayed.filter(|it| it.redo > self.pool.log.control.get().redo) else {
+            return Ok(());
+        };
+        pinfall::emit!(Event::CheckpointBegan { redo: record.redo });
+        self.is_restarting.store(true, SeqCst);
+        let done = self.make_files_durable().and_then(|()| self.publish(record, Role::Standby));
+        self.is_restarting.store(false, SeqCst);
+        done.and_then(|()| self.pool.log.release_before(record.redo))
+    }
+
+    /// Writes the pages that are dirty now, and syncs all that anybody has written.
+    fn make_files_durable(&self) -> Result<()> {
+        let (pool, client) = (&self.pool, Client::new(&self.pool, Duty::Checkpoint));
+        let mut dirty = Vec::new();
+        for buffer in pool.buffers().filter(|it| pool.descriptor(*it).state().has(Flags::DIRTY)) {
+            let mut header = pool.descriptor(buffer).lock_header();
+            if header.state.has(Flags::DIRTY) {
+                header.state = header.state.with(Flags::CHECKPOINT_NEEDED);
+                dirty.push((pool.tags.get(buffer), buffer));
+            }
+        }
+        // In file order. A page whose flag has gone was written or discarded by somebody else.
+        dirty.sort_unstable();
+        for (_, buffer) in dirty {
+            client.write_out_if(buffer, |state| state.has(Flags::CHECKPOINT_NEEDED))?;
+        }
+        pool.storage.sync_requested()
+    }
+
+    /// The commit point: until now, recovery would use the checkpoint before.
+    fn publish(&self, record: CheckpointRecord, role: Role) -> Result<()> {
+        self.pool.storage.while_no_sync_has_failed(|| {
+            self.pool.log.control.update(|control| {
+                (control.role, control.checkpoint, control.redo) =
+                    (role, record.start, record.redo);
+                control.minimum = match role {
+                    Role::Standby => control.minimum.max(record.end),
+                    _ => LogPosition::default(),
+                };
+            })
+        })?;
+        self.pool.counters.checkpoints.add(1);
+        Ok(())
+    }
+}

@@ -1,0 +1,78 @@
+//! File system calls with the patience that POSIX asks for, and errors that name the file.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use pinfall::fs::{self, File, FileExt};
+
+use crate::error::{IoContext, Result};
+
+/// An open file that remembers its name for error messages.
+pub(crate) struct NamedFile {
+    pub(crate) file: File,
+    pub(crate) path: PathBuf,
+}
+
+impl NamedFile {
+    /// Opens a file to read and write. It must exist, unless `create` is set.
+    #[track_caller]
+    pub(crate) fn open(path: PathBuf, create: bool) -> Result<Self> {
+        let opened =
+            File::options().read(true).write(true).create(create).truncate(false).open(&path);
+        Ok(NamedFile { file: opened.during("open", &path)?, path })
+    }
+
+    /// Reads until `buffer` is full or the file ends, and returns the number of bytes.
+    #[track_caller]
+    pub(crate) fn read(&self, buffer: &mut [u8], offset: u64) -> Result<usize> {
+        let mut done = 0;
+        while done < buffer.len() {
+            match self.file.read_at(&mut buffer[done..], offset + done as u64) {
+                Ok(0) => break,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                read => done += read.during("read", &self.path)?,
+            }
+        }
+        Ok(done)
+    }
+
+    pub(crate) fn write(&self, bytes: &[u8], offset: u64) -> Result<()> {
+        self.file.write_all_at(bytes, offset).during("write", &self.path)
+    }
+
+    #[track_caller]
+    pub(crate) fn length(&self) -> Result<u64> {
+        Ok(self.file.metadata().during("measure", &self.path)?.len())
+    }
+
+    #[track_caller]
+    pub(crate) fn set_length(&self, length: u64) -> Result<()> {
+        self.file.set_len(length).during("truncate", &self.path)
+    }
+
+    #[track_caller]
+    pub(crate) fn sync(&self) -> Result<()> {
+        self.file.sync_data().during("sync", &self.path)
+    }
+}
+
+/// Syncs a file, or the names in a directory.
+#[track_caller]
+pub(crate) fn sync(path: &Path) -> Result<()> {
+    File::open(path).during("open", path)?.sync_all().during("sync", path)
+}
+
+#[track_caller]
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    fs::remove_file(path).during("remove", path)
+}
+
+/// The names in a directory, sorted.
+#[track_caller]
+pub(crate) fn list(directory: &Path) -> Result<Vec<String>> {
+    let entries = fs::read_dir(directory).during("list", directory)?;
+    let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+    let mut names = names.collect::<std::io::Result<Vec<_>>>().during("list", directory)?;
+    names.sort_unstable();
+    Ok(names)
+}

@@ -1,0 +1,182 @@
+//! The engine's insides, for Pinfall's own scenarios and fuzz targets. Not a stable interface.
+
+use std::path::Path;
+
+use pinfall::sync::Arc;
+use pinfall::sync::atomic::Ordering::SeqCst;
+
+pub use crate::event::{Departure, Event, Io, StreamId};
+pub use crate::ids::BufferId;
+use crate::ids::{BlockNumber, Fork, LogPosition, PageId, RelationId};
+use crate::page::{self, PageHeader};
+use crate::pool::{Flags, Pool};
+use crate::storage::{self, SegmentName};
+use crate::wal::{self, Control, ControlFile, Edit, PageChange, Record, Role, Segments, SystemId};
+use crate::{Engine, Pin, Standby};
+
+pub const PAGE_HEADER_BYTES: usize = page::HEADER_BYTES;
+pub const DATA_DIRECTORY: &str = storage::DIRECTORY;
+pub const LOG_DIRECTORY: &str = wal::DIRECTORY;
+pub const CONTROL_FILE: &str = ControlFile::NAME;
+
+pub fn log_file_name(number: u64) -> String {
+    Segments::name(number)
+}
+
+pub fn segment_file_name(relation: RelationId, fork: Fork, number: u32) -> String {
+    SegmentName { relation, fork, number }.to_string()
+}
+
+pub fn parse_segment_file_name(name: &str) -> Option<(RelationId, Fork, u32)> {
+    SegmentName::parse(name).map(|name| (name.relation, name.fork, name.number))
+}
+
+pub fn buffer_of(pin: &Pin) -> BufferId {
+    pin.buffer
+}
+
+pub fn stream_id<T>(stream: &crate::ReadStream<'_, T>) -> StreamId {
+    stream.id
+}
+
+/// The position in the header of a page that begins with `bytes`.
+pub fn stated_position(bytes: &[u8]) -> Option<LogPosition> {
+    Some(LogPosition(u64::from_le_bytes(*bytes.get(8..)?.first_chunk()?)))
+}
+
+pub fn minimum_in_control(bytes: &[u8]) -> Option<LogPosition> {
+    Control::decode(Path::new(""), bytes).ok().map(|control| control.minimum)
+}
+
+/// One buffer as it really is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BufferListing {
+    pub page: Option<PageId>,
+    pub pins: u32,
+    pub usage: u32,
+    pub valid: bool,
+    pub dirty: bool,
+    /// Its header or content is locked, or it has a claim or a cleanup waiter.
+    pub busy: bool,
+}
+
+/// A view of a pool that takes no lock, and that outlives its engine.
+pub struct Inspector(Arc<Pool>);
+
+impl Inspector {
+    pub fn of_engine(engine: &Engine) -> Self {
+        Inspector(Arc::clone(&engine.system.pool))
+    }
+
+    pub fn of_standby(standby: &Standby) -> Self {
+        Inspector(Arc::clone(&standby.system.pool))
+    }
+
+    pub fn buffers(&self) -> Vec<BufferListing> {
+        let list = |buffer| {
+            let (descriptor, state) =
+                (self.0.descriptor(buffer), self.0.descriptor(buffer).state());
+            let flags = [Flags::LOCKED, Flags::CLAIMED, Flags::CLEANUP_WAITER];
+            BufferListing {
+                page: state.has(Flags::TAGGED).then(|| self.0.tags.get(buffer)),
+                pins: state.pins(),
+                usage: state.usage(),
+                valid: state.has(Flags::VALID),
+                dirty: state.has(Flags::DIRTY),
+                busy: flags.iter().any(|flag| state.has(*flag))
+                    || descriptor.content.try_write().is_err(),
+            }
+        };
+        self.0.buffers().map(list).collect()
+    }
+
+    pub fn mapping(&self) -> Vec<(PageId, BufferId)> {
+        self.0.mapping.entries()
+    }
+
+    /// The buffer that the clock will look at next.
+    pub fn hand(&self) -> BufferId {
+        BufferId((self.0.replacement.hand.load(SeqCst) % u64::from(self.0.settings.buffers)) as u32)
+    }
+
+    /// Sets the clock's hand, and every buffer's usage count.
+    pub fn load_clock(&self, hand: BufferId, usage: &[u32]) {
+        self.0.replacement.hand.store(hand.0.into(), SeqCst);
+        for (buffer, &usage) in self.0.buffers().zip(usage) {
+            self.0.descriptor(buffer).update(|state| state.with_usage(usage));
+        }
+    }
+}
+
+/// Where the samples below, and the bytes given to the decoders, are taken to be stored.
+const SAMPLE_START: LogPosition = LogPosition(4096);
+const SAMPLE_PAGE: PageId =
+    PageId { relation: RelationId(1), fork: Fork::Main, block: BlockNumber(2) };
+
+/// The record that `bytes` begin with, encoded again.
+pub fn decode_record(bytes: &[u8]) -> Option<Vec<u8>> {
+    Record::decode(SAMPLE_START, bytes).map(|(record, _)| record.encode(SAMPLE_START))
+}
+
+/// Gives any bytes the length and checksum of a record, if there is room for them.
+pub fn seal_record(bytes: &mut [u8]) {
+    if bytes.len() >= 8 {
+        Record::seal(SAMPLE_START, bytes);
+    }
+}
+
+pub fn sample_records() -> Vec<Vec<u8>> {
+    let edits = vec![Edit { offset: 4, bytes: b"edit".to_vec() }];
+    let pages = vec![
+        PageChange::image(SAMPLE_PAGE, &[7; 16]),
+        PageChange { page: SAMPLE_PAGE.plus(1), rebuilds: false, edits },
+    ];
+    let records = [
+        Record::Change(pages),
+        Record::Create(RelationId(1)),
+        Record::Truncate(RelationId(1), vec![(Fork::Main, 3), (Fork::Visibility, 0)]),
+        Record::Drop(vec![RelationId(1), RelationId(2)]),
+        Record::Checkpoint { redo: LogPosition(100) },
+    ];
+    records.iter().map(|record| record.encode(SAMPLE_START)).collect()
+}
+
+/// The control file in `bytes`, encoded again. Its last four bytes are a CRC-32C of the rest.
+pub fn decode_control(bytes: &[u8]) -> crate::Result<Vec<u8>> {
+    Control::decode(Path::new("directory"), bytes).map(|control| control.encode())
+}
+
+pub fn sample_control() -> Vec<u8> {
+    let control = Control {
+        page_size: 8192,
+        segment_blocks: 131_072,
+        log_segment_bytes: 16 << 20,
+        role: Role::Primary,
+        system: SystemId(1),
+        checkpoint: LogPosition(200),
+        redo: LogPosition(100),
+        minimum: LogPosition(0),
+    };
+    control.encode()
+}
+
+/// The hint and log position of the page in `bytes`.
+pub fn decode_page(bytes: &[u8]) -> Option<(u32, LogPosition)> {
+    page::verify(SAMPLE_PAGE, bytes).map(|header| (header.hint, header.position))
+}
+
+/// Whether `image` is blank, or has the checksum that `page` should.
+pub fn is_sound_page(page: PageId, image: &[u8]) -> bool {
+    page::verify(page, image).is_some()
+}
+
+/// Gives `bytes`, of at least the header's length, a page's header.
+pub fn seal_page(hint: u32, position: LogPosition, bytes: &mut [u8]) {
+    page::seal(SAMPLE_PAGE, PageHeader { hint, position }, bytes);
+}
+
+pub fn sample_page() -> Vec<u8> {
+    let mut bytes = vec![7; 64];
+    seal_page(1, SAMPLE_START, &mut bytes);
+    bytes
+}

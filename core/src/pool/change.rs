@@ -1,0 +1,166 @@
+//! Changing pages: logged changes, replayed ones, and hints.
+
+use std::fmt;
+
+use pinfall::sync::atomic::Ordering::Relaxed;
+use pinfall::{defect, emit, sometimes};
+
+use super::{ExclusivePage, Flags, Pin, Pool};
+use crate::error::{Error, Result};
+use crate::event::Event;
+use crate::ids::LogPosition;
+use crate::page::HEADER_BYTES;
+use crate::wal::{Edit, MOST_RECORD_BYTES, PageChange, Record};
+
+/// More than a record spends on itself, on a page, or on an edit, besides the bytes.
+const OVERHEAD_BYTES: usize = 32;
+
+/// Edits to one or more locked pages, which survive a crash together or not at all.
+/// Nothing happens until [`log`](Self::log).
+#[must_use = "a change does nothing until it is logged"]
+pub struct Change<'a, 'pin> {
+    pool: &'a Pool,
+    pages: Vec<(&'a mut ExclusivePage<'pin>, Vec<Edit>)>,
+    /// `write_more` was called before `write`.
+    has_stray_edit: bool,
+}
+
+impl<'a, 'pin> Change<'a, 'pin> {
+    pub(crate) fn new(pool: &'a Pool) -> Self {
+        Change { pool, pages: Vec::new(), has_stray_edit: false }
+    }
+
+    /// Adds a page, and puts `bytes` at `offset` of its [`bytes`](ExclusivePage::bytes).
+    pub fn write(mut self, page: &'a mut ExclusivePage<'pin>, offset: usize, bytes: &[u8]) -> Self {
+        self.pages.push((page, Vec::new()));
+        self.write_more(offset, bytes)
+    }
+
+    /// Adds another edit to the page of the last [`write`](Self::write).
+    pub fn write_more(mut self, offset: usize, bytes: &[u8]) -> Self {
+        match self.pages.last_mut() {
+            Some((_, edits)) => edits.push(Edit { offset, bytes: bytes.to_vec() }),
+            None => self.has_stray_edit = true,
+        }
+        self
+    }
+
+    /// Changes the pages and logs that. Others see it once the pages are unlocked, and it is
+    /// durable once the position returned is [committed](crate::Backend::commit).
+    /// On an error, nothing has changed.
+    pub fn log(mut self) -> Result<LogPosition> {
+        self.validate()?;
+        self.pool.log.prepare_to_insert()?;
+
+        // From here on nothing can fail. Dirtying comes before logging, because a checkpoint
+        // looks without the content lock: if it finds a page clean, the record is still to come,
+        // and so lies after its redo pointer.
+        let dirties_late = defect!("dirty-after-wal");
+        let mut before = Vec::with_capacity(self.pages.len());
+        for (page, edits) in &mut self.pages {
+            before.push((page.pin.page(), page.position()));
+            edits.iter().for_each(|edit| edit.apply(page.bytes_mut()));
+            if !dirties_late {
+                page.pin.mark_dirty();
+            }
+        }
+        let images = self.pool.settings.page_images;
+        let (_, end) = self.pool.log.insert(|redo| {
+            let describe =
+                |((page, edits), (id, position)): (&mut (&mut ExclusivePage<'_>, _), _)| {
+                    let is_blank = position == LogPosition::default();
+                    // A crash can tear the page's next write, so recovery must not need to read it.
+                    if images && !is_blank && position <= redo {
+                        return PageChange::image(id, page.bytes());
+                    }
+                    PageChange { page: id, rebuilds: is_blank, edits: std::mem::take(edits) }
+                };
+            Record::Change(self.pages.iter_mut().zip(before).map(describe).collect())
+        });
+        for (page, _) in &self.pages {
+            page.pin.descriptor().set_position(end);
+            if dirties_late {
+                page.pin.mark_dirty();
+            }
+        }
+        Ok(end)
+    }
+
+    fn validate(&self) -> Result<()> {
+        let payload = self.pool.settings.page_size as usize - HEADER_BYTES;
+        let edits = || self.pages.iter().flat_map(|(_, edits)| edits);
+        let edited: usize = edits().map(|edit| edit.bytes.len() + OVERHEAD_BYTES).sum();
+        let problem = if self.pages.is_empty() || self.has_stray_edit {
+            "a change must begin with `write`".to_owned()
+        } else if self.pages.iter().any(|(page, _)| !std::ptr::eq(page.pin.pool(), self.pool)) {
+            "a page belongs to another engine".to_owned()
+        } else if let Some(Edit { offset, bytes }) = edits().find(|edit| !edit.fits(payload)) {
+            format!("{} bytes at {offset} do not fit a page of {payload}", bytes.len())
+        } else if edited + self.pages.len() * (payload + OVERHEAD_BYTES) > MOST_RECORD_BYTES {
+            format!("a change's pages and edits must fit in {} MiB", MOST_RECORD_BYTES >> 20)
+        } else {
+            return Ok(());
+        };
+        Err(Error::BadRequest(problem))
+    }
+}
+
+impl fmt::Debug for Change<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.pages.iter().map(|(page, _)| page)).finish()
+    }
+}
+
+impl ExclusivePage<'_> {
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.lock.image[HEADER_BYTES..]
+    }
+
+    /// Applies the part of a record that ends at `end`. Its edits must fit.
+    pub(crate) fn redo(&mut self, change: &PageChange, end: LogPosition) {
+        if change.rebuilds {
+            self.bytes_mut().fill(0);
+        }
+        change.edits.iter().for_each(|edit| edit.apply(self.bytes_mut()));
+        self.pin.descriptor().set_position(end);
+        self.pin.mark_dirty();
+    }
+}
+
+impl Pin {
+    fn mark_dirty(&self) {
+        self.descriptor().update(|state| state.with(Flags::DIRTY | Flags::JUST_DIRTIED));
+        emit!(Event::Dirtied { buffer: self.buffer, page: self.page() });
+    }
+
+    /// Sets the hint of a page that is locked, perhaps only shared, and holds `payload`.
+    pub(super) fn set_hint(&self, hint: u32, payload: &[u8]) {
+        let (descriptor, log) = (self.descriptor(), &self.pool().log);
+        let position = descriptor.position();
+        if position == LogPosition::default() || descriptor.hint.swap(hint, Relaxed) == hint {
+            return;
+        }
+        // A standby cannot log the image that would make the write safe.
+        if descriptor.state().has(Flags::DIRTY | Flags::JUST_DIRTIED)
+            || log.prepare_to_insert().is_err()
+        {
+            return;
+        }
+
+        // Even a hint's write can be torn. Here logging comes before dirtying, so that the page
+        // cannot be written ahead of its image, and the delay keeps a checkpoint out of the gap.
+        let (_delay, page) = (log.delays.delay_start(), self.page());
+        let image_end = log.insert_if(|redo| {
+            let is_due = self.pool().settings.page_images && position <= redo;
+            sometimes!("a hint logs a page image", is_due);
+            is_due.then(|| Record::Change(vec![PageChange::image(page, payload)]))
+        });
+        let mut header = descriptor.lock_header();
+        // A dirty page may be in the middle of a write, and has an earlier image to fall back on.
+        if let Some(end) = image_end.filter(|_| !header.state.has(Flags::DIRTY)) {
+            descriptor.set_position(end);
+        }
+        header.state = header.state.with(Flags::DIRTY | Flags::JUST_DIRTIED);
+        emit!(Event::Dirtied { buffer: self.buffer, page });
+    }
+}

@@ -1,0 +1,154 @@
+//! The content lock (rule 2), and the guards through which a page is seen.
+
+use std::fmt;
+
+use pinfall::sync::atomic::Ordering::Relaxed;
+use pinfall::sync::{RwLockReadGuard, RwLockWriteGuard};
+use pinfall::{defect, emit};
+
+use super::{Claim, Pin, Pool};
+use crate::event::{Event, Io};
+use crate::health::IgnorePoison;
+use crate::ids::{BufferId, LogPosition};
+use crate::page::{HEADER_BYTES, PageHeader};
+
+/// A held content lock.
+pub(super) struct ContentLock<Guard> {
+    pub(super) buffer: BufferId,
+    pub(super) image: Guard,
+}
+
+pub(super) type SharedLock<'a> = ContentLock<RwLockReadGuard<'a, Vec<u8>>>;
+pub(super) type ExclusiveLock<'a> = ContentLock<RwLockWriteGuard<'a, Vec<u8>>>;
+
+impl<Guard> ContentLock<Guard> {
+    #[inline]
+    fn held(buffer: BufferId, exclusive: bool, image: Guard) -> Self {
+        emit!(Event::Locked { buffer, exclusive });
+        ContentLock { buffer, image }
+    }
+}
+
+impl<Guard> Drop for ContentLock<Guard> {
+    #[inline]
+    fn drop(&mut self) {
+        emit!(Event::Unlocked { buffer: self.buffer });
+    }
+}
+
+impl<'a> SharedLock<'a> {
+    #[inline]
+    pub(super) fn new(pool: &'a Pool, buffer: BufferId) -> Self {
+        Self::held(buffer, false, pool.descriptor(buffer).content.read().ignore_poison())
+    }
+
+    pub(super) fn try_new(pool: &'a Pool, buffer: BufferId) -> Option<Self> {
+        unless_busy(pool.descriptor(buffer).content.try_read())
+            .map(|it| Self::held(buffer, false, it))
+    }
+}
+
+impl<'a> ExclusiveLock<'a> {
+    fn new(pool: &'a Pool, buffer: BufferId) -> Self {
+        Self::held(buffer, true, pool.descriptor(buffer).content.write().ignore_poison())
+    }
+
+    pub(super) fn try_new(pool: &'a Pool, buffer: BufferId) -> Option<Self> {
+        unless_busy(pool.descriptor(buffer).content.try_write())
+            .map(|it| Self::held(buffer, true, it))
+    }
+
+    /// Makes a claimed buffer blank. It is not valid until the claim succeeds (rule 7).
+    pub(super) fn blank(pool: &'a Pool, claim: &Claim<'_>) -> Self {
+        let mut lock = Self::new(pool, claim.buffer);
+        lock.image.clear();
+        lock.image.resize(pool.settings.page_size as usize, 0);
+        pool.descriptor(claim.buffer).set_page_header(PageHeader::default());
+        lock
+    }
+}
+
+fn unless_busy<Guard>(attempt: pinfall::sync::TryLockResult<Guard>) -> Option<Guard> {
+    match attempt {
+        Ok(guard) => Some(guard),
+        Err(pinfall::sync::TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+        Err(pinfall::sync::TryLockError::WouldBlock) => None,
+    }
+}
+
+/// A page under its shared lock.
+pub struct SharedPage<'a> {
+    pub(super) pin: &'a Pin,
+    pub(super) lock: SharedLock<'a>,
+}
+
+/// A page under its exclusive lock. Change it through [`Backend::change`](crate::Backend::change).
+pub struct ExclusivePage<'a> {
+    pub(super) pin: &'a Pin,
+    pub(super) lock: ExclusiveLock<'a>,
+}
+
+impl Pin {
+    /// Locks the page to read it. Others may read it too.
+    #[inline]
+    pub fn lock_shared(&self) -> SharedPage<'_> {
+        SharedPage { pin: self, lock: SharedLock::new(self.pool(), self.buffer) }
+    }
+
+    /// Locks the page to change it. Lock several pages in a fixed order, or backends can deadlock.
+    pub fn lock_exclusive(&self) -> ExclusivePage<'_> {
+        ExclusivePage { pin: self, lock: ExclusiveLock::new(self.pool(), self.buffer) }
+    }
+
+    /// Locks a page that is about to be rebuilt, without reading it. One that is already valid is
+    /// only locked, since other pinners may still be using what they found in it.
+    pub(crate) fn lock_to_rebuild(&self) -> ExclusivePage<'_> {
+        let Some(claim) = self.pool().claim(self.buffer, Io::Read) else {
+            return self.lock_exclusive();
+        };
+        let lock = ExclusiveLock::blank(self.pool(), &claim);
+        // It becomes valid while it is locked, so that nobody sees it blank.
+        let lock = (!defect!("zero-before-lock")).then_some(lock);
+        claim.succeed();
+        lock.map_or_else(|| self.lock_exclusive(), |lock| ExclusivePage { pin: self, lock })
+    }
+}
+
+/// What both guards offer.
+macro_rules! page_view {
+    ($guard:ident) => {
+        impl $guard<'_> {
+            /// The caller's bytes: the page less its 16-byte header. A blank page is all zeros.
+            #[inline]
+            pub fn bytes(&self) -> &[u8] {
+                &self.lock.image[HEADER_BYTES..]
+            }
+
+            /// The page's hint word.
+            pub fn hint(&self) -> u32 {
+                self.pin.descriptor().hint.load(Relaxed)
+            }
+
+            /// Sets the hint word. A hint is not logged, and may be lost at any time.
+            /// A blank page takes none.
+            pub fn set_hint(&self, hint: u32) {
+                self.pin.set_hint(hint, self.bytes());
+            }
+
+            /// The end of the log record that last changed the page, or zero if it is blank.
+            /// Committing it makes what the page holds durable.
+            pub fn position(&self) -> LogPosition {
+                self.pin.descriptor().position()
+            }
+        }
+
+        impl fmt::Debug for $guard<'_> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}({})", stringify!($guard), self.pin.page())
+            }
+        }
+    };
+}
+
+page_view!(SharedPage);
+page_view!(ExclusivePage);

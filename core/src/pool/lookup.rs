@@ -1,0 +1,78 @@
+//! Finding a page's buffer, or giving it one.
+
+use pinfall::{defect, emit, sometimes};
+
+use super::client::Pinned;
+use super::descriptor::Header;
+use super::mapping::Entries;
+use super::{Client, Flags, Pool, RingSlots};
+use crate::error::Result;
+use crate::event::{Departure, Event};
+use crate::health::IgnorePoison;
+use crate::ids::{BufferId, PageId};
+
+impl Client {
+    /// Pins the buffer for `page`, and says whether it is valid. If not, somebody must fill it.
+    #[inline]
+    pub(crate) fn pin_page(
+        &self,
+        page: PageId,
+        ring: Option<&RingSlots>,
+    ) -> Result<(Pinned<'_>, bool)> {
+        let entries = self.pool.mapping.partition(page).read().ignore_poison();
+        if let Some(&buffer) = entries.get(&page) {
+            // Pin before unlocking, or the buffer could be given to another page in between.
+            let _entries = (!defect!("pin-after-unlock")).then_some(entries);
+            return Ok(self.pin_found(buffer, page, ring));
+        }
+        drop(entries);
+
+        // Finding a victim may take I/O, so no partition is held meanwhile (rule 6).
+        let victim = self.victim(ring)?;
+        let mut entries = self.pool.mapping.partition(page).write().ignore_poison();
+        if let Some(&theirs) = entries.get(&page) {
+            sometimes!("two backends race to load a page", true);
+            self.return_victim(victim);
+            return Ok(self.pin_found(theirs, page, ring));
+        }
+        self.pool.tag(&mut entries, victim.buffer, page);
+        Ok((victim, false))
+    }
+
+    #[inline]
+    fn pin_found(
+        &self,
+        buffer: BufferId,
+        page: PageId,
+        ring: Option<&RingSlots>,
+    ) -> (Pinned<'_>, bool) {
+        let (pinned, state) = self.pin(buffer, ring.is_some());
+        emit!(Event::Found { buffer, page });
+        (pinned, state.has(Flags::VALID))
+    }
+}
+
+impl Pool {
+    /// Gives an empty buffer to `page`, whose partition is `entries` (rule 5).
+    pub(super) fn tag(&self, entries: &mut Entries, buffer: BufferId, page: PageId) {
+        let mut header = self.descriptor(buffer).lock_header();
+        self.tags.set(buffer, page);
+        header.state = header.state.with(Flags::TAGGED).with_usage(1);
+        entries.insert(page, buffer);
+        emit!(Event::Tagged { buffer, page });
+    }
+
+    /// Takes a buffer away from `page`, whose partition is `entries` (rule 5).
+    pub(super) fn untag(
+        &self,
+        entries: &mut Entries,
+        mut header: Header<'_>,
+        (buffer, page): (BufferId, PageId),
+        why: Departure,
+    ) {
+        emit!(Event::Untagged { buffer, page, why });
+        self.tags.clear(buffer);
+        header.state = header.state.emptied();
+        entries.remove(&page);
+    }
+}

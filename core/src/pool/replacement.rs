@@ -1,0 +1,108 @@
+//! Where candidates for eviction come from: the free list, and then the clock.
+
+use pinfall::emit;
+use pinfall::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
+use pinfall::sync::{Arc, Mutex};
+use pinfall::time::Duration;
+
+use super::Pool;
+use super::descriptor::Header;
+use crate::error::{Error, Result};
+use crate::event::Event;
+use crate::health::{Health, IgnorePoison, Monitor};
+use crate::ids::BufferId;
+
+struct FreeList {
+    /// The head is last.
+    stack: Vec<BufferId>,
+    is_listed: Vec<bool>,
+}
+
+pub(crate) struct Replacement {
+    free: Mutex<FreeList>,
+    /// Steps that the clock's hand has taken, so that laps can be counted.
+    pub(crate) hand: AtomicU64,
+    /// Buffers asked for since the background writer last looked.
+    allocations: AtomicU32,
+    /// Whether there has been an allocation since then. The background writer sleeps on it.
+    demand: Monitor<bool>,
+}
+
+impl Replacement {
+    pub(super) fn new(health: &Arc<Health>, buffers: u32) -> Self {
+        let stack = (0..buffers).rev().map(BufferId).collect();
+        Replacement {
+            free: Mutex::new(FreeList { stack, is_listed: vec![true; buffers as usize] }),
+            hand: AtomicU64::new(0),
+            allocations: AtomicU32::new(0),
+            demand: Monitor::new(health, false),
+        }
+    }
+
+    pub(super) fn free(&self, buffer: BufferId) {
+        let mut free = self.free.lock().ignore_poison();
+        if !std::mem::replace(&mut free.is_listed[buffer.index()], true) {
+            free.stack.push(buffer);
+        }
+    }
+
+    fn pop_free(&self) -> Option<BufferId> {
+        let mut free = self.free.lock().ignore_poison();
+        free.stack.pop().inspect(|buffer| free.is_listed[buffer.index()] = false)
+    }
+
+    fn note_allocation(&self) {
+        if self.allocations.fetch_add(1, SeqCst) == 0 {
+            *self.demand.lock() = true;
+            self.demand.notify_all();
+        }
+    }
+
+    pub(crate) fn take_allocations(&self) -> u32 {
+        *self.demand.lock() = false;
+        self.allocations.swap(0, SeqCst)
+    }
+
+    /// Sleeps for `interval`, and if `hibernating` then also until a buffer has been asked for.
+    pub(crate) fn rest(&self, interval: Duration, hibernating: bool) -> Result<()> {
+        self.demand.wait_at_most(interval, |_| false)?;
+        self.demand.wait_for(|demand| (*demand || !hibernating).then_some(()))
+    }
+}
+
+impl Pool {
+    /// An unpinned buffer of usage 0, with its header locked.
+    pub(super) fn candidate(&self) -> Result<(BufferId, Header<'_>)> {
+        self.replacement.note_allocation();
+        // The clock can take a buffer that is on the free list, so each must be checked.
+        while let Some(buffer) = self.replacement.pop_free() {
+            let header = self.descriptor(buffer).lock_header();
+            if header.state.pins() == 0 && header.state.usage() == 0 {
+                return Ok((buffer, header));
+            }
+        }
+
+        // Only a run of pinned buffers as long as the pool ends the sweep. They were not seen at
+        // one instant, so the error does not prove that the pool was ever full.
+        let buffers = self.settings.buffers;
+        let mut pinned_in_a_row = 0;
+        while pinned_in_a_row < buffers {
+            let buffer =
+                BufferId((self.replacement.hand.fetch_add(1, SeqCst) % u64::from(buffers)) as u32);
+            let mut header = self.descriptor(buffer).lock_header();
+            match (header.state.pins(), header.state.usage()) {
+                (0, 0) => return Ok((buffer, header)),
+                (0, usage) => {
+                    (header.state, pinned_in_a_row) = (header.state.with_usage(usage - 1), 0)
+                }
+                _ => {
+                    emit!(Event::SweptPinned { buffer });
+                    pinned_in_a_row += 1;
+                }
+            }
+        }
+        emit!(Event::SweepGaveUp);
+        pinfall::sometimes!("the pool is exhausted", true);
+        Err(Error::PoolExhausted)
+    }
+}

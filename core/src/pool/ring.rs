@@ -1,0 +1,78 @@
+//! Rings: a few buffers that a bulk operation reuses, so that it does not flush the whole pool.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use crate::ids::BufferId;
+use crate::settings::Settings;
+
+/// The least that a bulk-read ring has, before the cap.
+const BULK_READ_BUFFERS: u32 = 32;
+
+/// What a [`Ring`] is for, which decides its size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RingKind {
+    /// A large scan. It leaves a dirty buffer to others rather than flush the log.
+    BulkRead,
+    /// A large load.
+    BulkWrite,
+    /// A pass that reads and changes many pages.
+    Vacuum,
+}
+
+/// A private set of buffers for a bulk operation to reuse. Clones share it. It holds no pins.
+#[derive(Clone, Debug)]
+pub struct Ring(Rc<RingSlots>);
+
+#[derive(Debug)]
+pub(crate) struct RingSlots {
+    pub(super) kind: RingKind,
+    slots: Box<[Cell<Option<BufferId>>]>,
+    cursor: Cell<usize>,
+}
+
+impl Ring {
+    pub(crate) fn new(kind: RingKind, settings: &Settings) -> Self {
+        let wanted = match kind {
+            RingKind::BulkRead => settings.bulk_read_ring.unwrap_or_else(|| {
+                let for_a_stream =
+                    BULK_READ_BUFFERS + settings.io_combine_limit * settings.io_concurrency;
+                for_a_stream.min(BULK_READ_BUFFERS.max(settings.pins_per_backend() as u32))
+            }),
+            RingKind::BulkWrite => settings.bulk_write_ring,
+            RingKind::Vacuum => settings.vacuum_ring,
+        };
+        let size =
+            wanted.min(settings.ring_cap.unwrap_or(settings.buffers / 8)).min(settings.buffers);
+        let slots = (0..size).map(|_| Cell::new(None)).collect();
+        Ring(Rc::new(RingSlots { kind, slots, cursor: Cell::new(0) }))
+    }
+
+    /// How many buffers it reuses. A ring of none changes nothing.
+    pub fn buffers(&self) -> usize {
+        self.0.slots.len()
+    }
+
+    #[inline]
+    pub(crate) fn slots(&self) -> Option<&RingSlots> {
+        (self.buffers() > 0).then_some(&self.0)
+    }
+}
+
+impl RingSlots {
+    /// The pins that a stream may hold. A ring that writes keeps half for pages being written.
+    pub(crate) fn pin_limit(&self) -> usize {
+        if self.kind == RingKind::BulkRead { self.slots.len() } else { self.slots.len() / 2 }
+    }
+
+    /// Moves to the next slot, and returns what it holds.
+    pub(super) fn advance(&self) -> Option<BufferId> {
+        self.cursor.update(|cursor| (cursor + 1) % self.slots.len());
+        self.slots[self.cursor.get()].get()
+    }
+
+    pub(super) fn fill_current(&self, buffer: Option<BufferId>) {
+        self.slots[self.cursor.get()].set(buffer);
+    }
+}

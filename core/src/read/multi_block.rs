@@ -1,0 +1,188 @@
+//! Starting a read of consecutive blocks, and waiting for it.
+//!
+//! A start may accept fewer blocks than it has pinned: a cached block ends a run of misses, and so
+//! does a block that somebody else is reading. The surplus buffers are *forwarded*. They stay
+//! pinned in the caller's array, which saves an unpin, a lookup and perhaps an eviction, and the
+//! caller must pass each back to its next start or release it.
+
+use std::rc::Rc;
+
+use pinfall::sync::Arc;
+use pinfall::{emit, sometimes};
+
+use crate::error::Result;
+use crate::event::{Event, Io, StreamId};
+use crate::ids::{BlockNumber, BufferId, Fork, PageId};
+use crate::pool::{Flags, Handle, Pin, ReadJob, Ring, RingSlots};
+use crate::settings::Forwarding;
+
+/// Where blocks come from, and how.
+pub(crate) struct Source {
+    pub(super) handle: Rc<Handle>,
+    pub(super) fork: Fork,
+    pub(super) ring: Option<Ring>,
+    /// The caller performs its reads itself, since it is about to wait for them.
+    pub(super) inline: bool,
+}
+
+/// A request for as many blocks as there are slots.
+pub(super) struct Request<'a> {
+    pub(super) first: BlockNumber,
+    pub(super) slots: &'a mut [Option<BufferId>],
+    /// In the count form: how many leading slots hold forwarded buffers. Afterwards, how many do
+    /// that follow the accepted ones. In the sentinel form any slot that is not empty holds one,
+    /// and this is not used.
+    pub(super) npinned: &'a mut usize,
+    /// The stream that asks, and the first slot's place in its queue.
+    pub(super) asker: (StreamId, usize),
+}
+
+/// Accepted blocks that may not be looked at until they have been waited for.
+pub(super) struct Operation {
+    first: PageId,
+    pub(super) blocks: usize,
+    job: Option<Arc<ReadJob>>,
+}
+
+/// The result of a start.
+pub(super) enum Started {
+    /// One block, whose buffer is valid.
+    Ready,
+    Pending(Operation),
+}
+
+impl Source {
+    pub(crate) fn new(handle: &Rc<Handle>, fork: Fork, ring: Option<&Ring>) -> Self {
+        Source { handle: Rc::clone(handle), fork, ring: ring.cloned(), inline: true }
+    }
+
+    #[inline]
+    pub(super) fn ring(&self) -> Option<&RingSlots> {
+        self.ring.as_ref()?.slots()
+    }
+
+    /// An ordinary read of one page.
+    #[inline]
+    pub(crate) fn read(&self, block: BlockNumber) -> Result<Pin> {
+        let (buffer, started) = self.start_one(block)?;
+        let pin = Pin::new(&self.handle, buffer);
+        if let Started::Pending(operation) = started {
+            self.wait(operation, &[Some(buffer)])?;
+        }
+        Ok(pin)
+    }
+
+    /// Starts a read of one block. It never forwards.
+    #[inline]
+    pub(super) fn start_one(&self, block: BlockNumber) -> Result<(BufferId, Started)> {
+        let page = self.handle.page(self.fork, block);
+        self.handle.blocks_from(page)?;
+        let (pinned, is_valid) = self.handle.client.pin_page(page, self.ring())?;
+        let started =
+            if is_valid { Started::Ready } else { self.start_io(page, &[Some(pinned.buffer)]) };
+        Ok((pinned.keep(), started))
+    }
+
+    /// Starts a read of up to `request.slots.len()` blocks. On an error it accepts none, and
+    /// forwards all that it has pinned.
+    pub(super) fn start(&self, mut request: Request<'_>) -> Result<Started> {
+        let (first, (stream, base)) = (self.handle.page(self.fork, request.first), request.asker);
+        let mut pinned = 0;
+        let started = self.pin_run(first, &mut request, &mut pinned).map(|misses| match misses {
+            0 => Started::Ready,
+            _ => self.start_io(first, &request.slots[..misses]),
+        });
+        let accepted = started.as_ref().map_or(0, Started::accepted);
+        emit!(Event::ReadAccepted {
+            stream,
+            first,
+            asked: request.slots.len(),
+            accepted,
+            slot: base
+        });
+        for (index, buffer) in request.slots[..pinned].iter().flatten().enumerate().skip(accepted) {
+            emit!(Event::Forwarded { stream, buffer: *buffer, slot: base + index });
+        }
+        *request.npinned = (*request.npinned).max(pinned) - accepted;
+        started
+    }
+
+    /// Pins blocks in order, up to and including the first that is valid, counting them in
+    /// `pinned`. Returns how many are not valid.
+    fn pin_run(
+        &self,
+        first: PageId,
+        request: &mut Request<'_>,
+        pinned: &mut usize,
+    ) -> Result<usize> {
+        let (client, settings) = (&self.handle.client, &self.handle.pool().settings);
+        // A read cannot span two files.
+        let in_segment = settings.segment_blocks - first.block.0 % settings.segment_blocks;
+        let blocks =
+            request.slots.len().min(self.handle.blocks_from(first)?).min(in_segment as usize);
+        for (index, slot) in request.slots[..blocks].iter_mut().enumerate() {
+            let page = first.plus(index);
+            let is_forwarded = match settings.forwarding {
+                Forwarding::Count => index < *request.npinned,
+                Forwarding::Sentinel => slot.is_some(),
+            };
+            let is_valid = if let Some(buffer) = slot.filter(|_| is_forwarded) {
+                let (stream, base) = request.asker;
+                emit!(Event::PassedBack { stream, buffer, page, slot: base + index });
+                debug_assert!(client.pins_on(buffer) > 0, "forwarded {buffer} is not pinned");
+                client.pool.descriptor(buffer).state().has(Flags::VALID)
+            } else {
+                let (fresh, is_valid) = client.pin_page(page, self.ring())?;
+                *slot = Some(fresh.keep());
+                is_valid
+            };
+            *pinned += 1;
+            if is_valid {
+                return Ok(index);
+            }
+        }
+        Ok(blocks)
+    }
+
+    /// With no workers this claims nothing: it accepts all the misses, and the wait reads them.
+    fn start_io(&self, first: PageId, misses: &[Option<BufferId>]) -> Started {
+        if self.handle.pool().settings.io_workers == 0 {
+            return Started::Pending(Operation { first, blocks: misses.len(), job: None });
+        }
+        let Some(job) = self.issue(first, misses) else {
+            sometimes!("a start forwards buffers without needing a wait", misses.len() > 1);
+            return Started::Ready;
+        };
+        Started::Pending(Operation { first, blocks: job.blocks(), job: Some(job) })
+    }
+
+    /// Issues one read from the first buffer on. `None` if somebody else has filled that one.
+    fn issue(&self, first: PageId, buffers: &[Option<BufferId>]) -> Option<Arc<ReadJob>> {
+        let (pool, mut buffers) = (self.handle.pool(), buffers.iter().flatten());
+        let mut claims = vec![pool.claim(*buffers.next()?, Io::Read)?];
+        // Waiting while holding a claim could deadlock, so the read ends at the first busy block.
+        claims.extend(buffers.map_while(|buffer| pool.try_claim(*buffer)));
+        Some(pool.start_read(&self.handle.files, first, claims, self.inline))
+    }
+
+    /// Waits until all the operation's buffers are valid, reading again after a short read.
+    pub(super) fn wait(&self, operation: Operation, slots: &[Option<BufferId>]) -> Result<()> {
+        let Operation { first, blocks, job } = operation;
+        let mut done = job.map_or(Ok(0), |job| job.wait())?;
+        while done < blocks {
+            done += self
+                .issue(first.plus(done), &slots[done..blocks])
+                .map_or(Ok(1), |job| job.wait())?;
+        }
+        Ok(())
+    }
+}
+
+impl Started {
+    pub(super) fn accepted(&self) -> usize {
+        match self {
+            Started::Ready => 1,
+            Started::Pending(operation) => operation.blocks,
+        }
+    }
+}

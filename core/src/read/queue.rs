@@ -1,0 +1,102 @@
+//! A stream's circular queue of buffers.
+//!
+//! A read needs its buffers side by side, so the queue is followed by an *overflow zone* into which
+//! a read may run. What lands there is copied to the front. Slot `size + i` is the *twin* of slot
+//! `i`. The slots hold plain buffer numbers: who owns which pin is in the stream's counts.
+
+use pinfall::{emit, sometimes};
+
+use crate::event::{Event, StreamId};
+use crate::ids::BufferId;
+use crate::settings::Forwarding;
+
+pub(super) struct Queue {
+    pub(super) slots: Vec<Option<BufferId>>,
+    /// The number of slots before the overflow zone.
+    size: usize,
+    forwarding: Forwarding,
+    /// The next slot to return.
+    pub(super) head: usize,
+    /// The next slot to fill.
+    pub(super) tail: usize,
+    /// Accepted buffers not yet returned, from `head` on.
+    pub(super) held: usize,
+    /// Forwarded buffers, from `tail` on.
+    pub(super) forwarded: usize,
+}
+
+impl Queue {
+    pub(super) fn new(size: usize, longest_read: usize, forwarding: Forwarding) -> Self {
+        let slots = vec![None; size + longest_read - 1];
+        Queue { slots, size, forwarding, head: 0, tail: 0, held: 0, forwarded: 0 }
+    }
+
+    #[inline]
+    pub(super) fn wrap(&self, slot: usize) -> usize {
+        if slot >= self.size { slot - self.size } else { slot }
+    }
+
+    #[inline]
+    pub(super) fn at(&self, slot: usize) -> BufferId {
+        self.slots[slot].expect("a held slot has a buffer")
+    }
+
+    /// Only the sentinel form must empty slots: the count form ignores whatever they hold.
+    #[inline]
+    pub(super) fn empty_slot(&mut self, slot: usize) {
+        if self.forwarding == Forwarding::Sentinel {
+            self.slots[slot] = None;
+        }
+    }
+
+    #[inline]
+    pub(super) fn empty_twin(&mut self, slot: usize) {
+        if self.size + slot < self.slots.len() {
+            self.empty_slot(self.size + slot);
+        }
+    }
+
+    /// Notes that a start at the tail has accepted some of the blocks that it was asked for.
+    pub(super) fn accept(&mut self, stream: StreamId, asked: usize, accepted: usize) {
+        if self.forwarding == Forwarding::Sentinel {
+            let rest = &self.slots[self.tail + accepted..self.tail + asked];
+            self.forwarded = rest.iter().take_while(|slot| slot.is_some()).count();
+        }
+        // The originals stay, because the operation still needs its buffers side by side.
+        let end = self.tail + accepted + self.forwarded;
+        sometimes!(
+            "a forwarded buffer wraps round a stream's queue",
+            self.forwarded > 0 && end > self.size
+        );
+        for from in self.size..end {
+            let to = from - self.size;
+            self.slots[to] = self.slots[from];
+            emit!(Event::SlotCopied { stream, buffer: self.at(from), from, to });
+        }
+        self.held += accepted;
+        self.tail = self.wrap(self.tail + accepted);
+    }
+
+    /// Takes the buffer at the head. Its pin is now the caller's.
+    #[inline]
+    pub(super) fn pop(&mut self) -> BufferId {
+        let buffer = self.take(self.head);
+        self.head = self.wrap(self.head + 1);
+        self.held -= 1;
+        buffer
+    }
+
+    /// Takes the last forwarded buffer, if there is one. Its pin is now the caller's.
+    pub(super) fn pop_forwarded(&mut self) -> Option<BufferId> {
+        self.forwarded = self.forwarded.checked_sub(1)?;
+        Some(self.take(self.wrap(self.tail + self.forwarded)))
+    }
+
+    #[inline]
+    fn take(&mut self, slot: usize) -> BufferId {
+        let buffer = self.at(slot);
+        self.empty_slot(slot);
+        self.empty_twin(slot);
+        buffer
+    }
+}

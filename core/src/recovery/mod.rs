@@ -1,0 +1,8 @@
+//! Opening a directory, and bringing its files up to date from the log.
+
+mod directory;
+mod invalid_pages;
+mod replay;
+
+pub(crate) use directory::open_pool;
+pub(crate) use replay::Replayer;

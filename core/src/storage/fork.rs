@@ -1,0 +1,213 @@
+//! The segment files of one fork, and its true size.
+
+use std::collections::BTreeMap;
+use std::io::{self, ErrorKind, IoSliceMut};
+use std::path::PathBuf;
+
+use pinfall::fs::{self, VectoredExt};
+use pinfall::sync::atomic::{AtomicU32, Ordering};
+use pinfall::sync::{Arc, Mutex};
+
+use super::{Layout, SegmentName, SyncRequest};
+use crate::error::{IoContext, Result};
+use crate::files::{self, NamedFile};
+use crate::health::IgnorePoison;
+use crate::ids::{BlockNumber, Fork, RelationId};
+
+pub(crate) struct ForkFiles {
+    layout: Arc<Layout>,
+    relation: RelationId,
+    fork: Fork,
+    /// In blocks. It changes only under the extension lock or the exclusive relation lock. A
+    /// failed extension can leave the files longer, by zeros.
+    size: AtomicU32,
+    /// Every segment file that exists, opened on first use. After a power cut there can be gaps.
+    segments: Mutex<BTreeMap<u32, Option<Arc<NamedFile>>>>,
+}
+
+impl ForkFiles {
+    pub(super) fn new(layout: Arc<Layout>, relation: RelationId, fork: Fork) -> Self {
+        ForkFiles { layout, relation, fork, size: AtomicU32::new(0), segments: Mutex::default() }
+    }
+
+    fn name(&self, number: u32) -> SegmentName {
+        SegmentName { relation: self.relation, fork: self.fork, number }
+    }
+
+    fn path(&self, number: u32) -> PathBuf {
+        self.layout.directory.join(self.name(number).to_string())
+    }
+
+    fn bytes(&self, blocks: u32) -> u64 {
+        u64::from(blocks) * self.layout.page_size as u64
+    }
+
+    /// The segment of a block, and the block's offset in it.
+    fn locate(&self, block: BlockNumber) -> (u32, u64) {
+        let blocks = self.layout.segment_blocks;
+        (block.0 / blocks, self.bytes(block.0 % blocks))
+    }
+
+    fn present(&self) -> Vec<u32> {
+        self.segments.lock().ignore_poison().keys().copied().collect()
+    }
+
+    pub(crate) fn has_files(&self) -> bool {
+        !self.segments.lock().ignore_poison().is_empty()
+    }
+
+    /// Notes a segment file that was found at start-up.
+    pub(super) fn adopt(&self, number: u32) {
+        self.segments.lock().ignore_poison().insert(number, None);
+    }
+
+    /// Opens a segment, creating it if it is new. Also returns whether it was.
+    fn segment(&self, number: u32, create: bool) -> Result<(Arc<NamedFile>, bool)> {
+        let mut segments = self.segments.lock().ignore_poison();
+        if let Some(Some(open)) = segments.get(&number) {
+            return Ok((Arc::clone(open), false));
+        }
+        let file = Arc::new(NamedFile::open(self.path(number), create)?);
+        Ok((Arc::clone(&file), segments.insert(number, Some(file)).is_none()))
+    }
+
+    pub(super) fn create_first_segment(&self) -> Result<()> {
+        self.segment(0, true).map(drop)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn size(&self) -> u32 {
+        self.size.load(Ordering::Acquire)
+    }
+
+    #[track_caller]
+    pub(crate) fn set_size(&self, blocks: u32) {
+        self.size.store(blocks, Ordering::Release);
+    }
+
+    pub(super) fn measure(&self) -> Result<()> {
+        self.size_on_disk().map(|blocks| self.set_size(blocks))
+    }
+
+    /// Walks the segments to the first that is short or missing. A partial block does not count.
+    pub(crate) fn size_on_disk(&self) -> Result<u32> {
+        let (full, mut blocks) = (self.layout.segment_blocks, 0_u32);
+        for (number, _) in (0..).zip(self.present()).take_while(|(due, found)| due == found) {
+            let path = self.path(number);
+            let length = fs::metadata(&path).during("measure", &path)?.len();
+            let held = (length / self.bytes(1)).min(u64::from(full)) as u32;
+            blocks = blocks.saturating_add(held);
+            if held < full {
+                break;
+            }
+        }
+        Ok(blocks)
+    }
+
+    /// Reads consecutive blocks of one segment with one call, if the kernel allows. Returns how
+    /// many came back whole, which is at least one.
+    pub(crate) fn read(
+        &self,
+        first: BlockNumber,
+        mut pages: &mut [IoSliceMut<'_>],
+    ) -> Result<usize> {
+        let (number, offset) = self.locate(first);
+        let (segment, _) = self.segment(number, false)?;
+        let mut done = 0;
+        while done < self.layout.page_size {
+            let read = match segment.file.read_slices_at(pages, offset + done as u64) {
+                Ok(0) => Err(io::Error::from(ErrorKind::UnexpectedEof)),
+                Err(error) if error.kind() == ErrorKind::Interrupted => Ok(0),
+                read => read,
+            };
+            let read = read.during("read", &segment.path)?;
+            IoSliceMut::advance_slices(&mut pages, read);
+            done += read;
+        }
+        Ok(done / self.layout.page_size)
+    }
+
+    pub(super) fn write(&self, block: BlockNumber, image: &[u8]) -> Result<SyncRequest> {
+        let (number, offset) = self.locate(block);
+        self.segment(number, false)?.0.write(image, offset)?;
+        Ok(SyncRequest::Segment(self.name(number)))
+    }
+
+    /// Writes `count` blank blocks from `first`. The size is the caller's to publish.
+    pub(crate) fn grow(
+        &self,
+        first: BlockNumber,
+        count: u32,
+        request_sync: impl Fn(SyncRequest) -> Result<()>,
+    ) -> Result<()> {
+        let (full, end) = (self.layout.segment_blocks, first.0 + count);
+        let mut next = first.0;
+        while next < end {
+            let (number, offset) = self.locate(BlockNumber(next));
+            let blocks = (full - next % full).min(end - next);
+            let (segment, is_new) = self.segment(number, true)?;
+            if is_new {
+                request_sync(SyncRequest::Directory)?;
+            }
+            // Zeros are written, not left as a hole, so that a full disk shows now and not when
+            // a dirty page has nowhere to go.
+            segment.write(&vec![0; self.bytes(blocks) as usize], offset)?;
+            request_sync(SyncRequest::Segment(self.name(number)))?;
+            next += blocks;
+        }
+        Ok(())
+    }
+
+    /// Cuts the fork to at most `blocks`, from the last segment to the first.
+    ///
+    /// It acts on every segment that is present, even if the size is already right: segments
+    /// survive a power cut independently, and an old one may lie beyond a short one.
+    pub(crate) fn truncate(
+        &self,
+        blocks: u32,
+        request_sync: impl Fn(SyncRequest) -> Result<()>,
+    ) -> Result<()> {
+        let size = self.size().min(blocks);
+        let (last, kept_bytes) = self.locate(BlockNumber(size));
+        for number in self.present().into_iter().rev().take_while(|number| *number >= last) {
+            self.segment(number, false)?.0.set_length(if number == last {
+                kept_bytes
+            } else {
+                0
+            })?;
+            request_sync(SyncRequest::Segment(self.name(number)))?;
+        }
+        self.set_size(if pinfall::defect!("cached-size-after-noop-truncate") {
+            blocks
+        } else {
+            size
+        });
+        Ok(())
+    }
+
+    /// Empties the segments that follow the first short one.
+    pub(super) fn trim(&self, request_sync: impl Fn(SyncRequest) -> Result<()>) -> Result<()> {
+        let (last, _) = self.locate(BlockNumber(self.size()));
+        for number in self.present().into_iter().filter(|number| *number > last) {
+            let (segment, _) = self.segment(number, false)?;
+            if segment.length()? > 0 {
+                pinfall::sometimes!("recovery empties a segment that follows a short one", true);
+                segment.set_length(0)?;
+                request_sync(SyncRequest::Segment(self.name(number)))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn sync(&self, number: u32) -> Result<()> {
+        // Whatever was written was written through an open file.
+        let segment = self.segments.lock().ignore_poison().get(&number).cloned().flatten();
+        segment.map_or(Ok(()), |segment| segment.sync())
+    }
+
+    pub(super) fn remove(&self) -> Result<()> {
+        let segments = std::mem::take(&mut *self.segments.lock().ignore_poison());
+        segments.into_keys().try_for_each(|number| files::remove(&self.path(number)))
+    }
+}

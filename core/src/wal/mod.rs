@@ -1,0 +1,214 @@
+//! The write-ahead log: one stream of checksummed records, cut into files of equal size.
+//!
+//! A record goes into memory first. A flush writes all that is there and syncs it, so backends
+//! that commit together share one sync. Any failure to write or sync stops the engine.
+
+mod control;
+mod delays;
+mod encoding;
+mod reader;
+mod record;
+mod segments;
+
+use pinfall::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use pinfall::sync::{Arc, Mutex};
+use pinfall::{emit, sometimes};
+
+pub(crate) use control::{Control, ControlFile, Role, SystemId};
+pub(crate) use delays::Delays;
+pub(crate) use encoding::Decoder;
+pub(crate) use reader::Reader;
+pub(crate) use record::{Edit, MOST_RECORD_BYTES, PageChange, Record};
+pub(crate) use segments::Segments;
+
+use crate::error::{Error, Result};
+use crate::event::Event;
+use crate::health::{Health, IgnorePoison};
+use crate::ids::LogPosition;
+
+pub(crate) const DIRECTORY: &str = "log";
+
+/// More unflushed log than this is flushed before the next change, to bound its memory.
+const MOST_UNFLUSHED_BYTES: usize = 4 << 20;
+
+/// The end of the log, in memory.
+struct Tail {
+    /// The records that no flush has taken yet. They end at `end`.
+    unflushed: Vec<u8>,
+    end: LogPosition,
+    /// Where recovery would start if the latest checkpoint to begin were complete.
+    redo: LogPosition,
+}
+
+pub(crate) struct Log {
+    health: Arc<Health>,
+    pub(crate) segments: Segments,
+    pub(crate) control: ControlFile,
+    pub(crate) delays: Delays,
+    tail: Mutex<Tail>,
+    /// Held by whoever writes, creates or renames the files. It ranks before `tail`.
+    writer: Mutex<segments::Writer>,
+    flushed: AtomicU64,
+    standby: AtomicBool,
+    /// On a standby, the end of the record that is being replayed.
+    replaying: AtomicU64,
+}
+
+impl Log {
+    /// A log whose files are durable through `end`, and hold nothing after it.
+    pub(crate) fn new(
+        health: &Arc<Health>,
+        segments: Segments,
+        control: ControlFile,
+        end: LogPosition,
+    ) -> Self {
+        let Control { redo, role, .. } = control.get();
+        Log {
+            health: Arc::clone(health),
+            segments,
+            control,
+            delays: Delays::new(health),
+            tail: Mutex::new(Tail { unflushed: Vec::new(), end, redo }),
+            writer: Mutex::default(),
+            flushed: AtomicU64::new(end.0),
+            standby: AtomicBool::new(role == Role::Standby),
+            replaying: AtomicU64::new(0),
+        }
+    }
+
+    pub(crate) fn end(&self) -> LogPosition {
+        self.tail.lock().ignore_poison().end
+    }
+
+    #[track_caller]
+    pub(crate) fn flushed(&self) -> LogPosition {
+        LogPosition(self.flushed.load(SeqCst))
+    }
+
+    #[track_caller]
+    pub(crate) fn is_standby(&self) -> bool {
+        self.standby.load(SeqCst)
+    }
+
+    pub(crate) fn promote(&self) {
+        self.standby.store(false, SeqCst);
+    }
+
+    /// Everything that can go wrong with an insertion, done before anything is changed.
+    pub(crate) fn prepare_to_insert(&self) -> Result<()> {
+        self.health.check()?;
+        if self.is_standby() {
+            return Err(Error::ReadOnly);
+        }
+        let tail = self.tail.lock().ignore_poison();
+        let (is_long, end) = (tail.unflushed.len() > MOST_UNFLUSHED_BYTES, tail.end);
+        drop(tail);
+        if is_long { self.flush(end) } else { Ok(()) }
+    }
+
+    /// Appends the record, if any, that `build` makes for the present redo pointer, which cannot
+    /// move meanwhile. Returns where the log ends afterwards.
+    pub(crate) fn insert_if(
+        &self,
+        build: impl FnOnce(LogPosition) -> Option<Record>,
+    ) -> Option<LogPosition> {
+        let mut tail = self.tail.lock().ignore_poison();
+        let record = build(tail.redo)?;
+        Some(Self::append(&mut tail, &record).1)
+    }
+
+    /// Like [`insert_if`](Self::insert_if). Returns the record's start and end.
+    pub(crate) fn insert(
+        &self,
+        build: impl FnOnce(LogPosition) -> Record,
+    ) -> (LogPosition, LogPosition) {
+        let mut tail = self.tail.lock().ignore_poison();
+        let record = build(tail.redo);
+        Self::append(&mut tail, &record)
+    }
+
+    fn append(tail: &mut Tail, record: &Record) -> (LogPosition, LogPosition) {
+        let (start, bytes) = (tail.end, record.encode(tail.end));
+        tail.unflushed.extend_from_slice(&bytes);
+        tail.end = start.plus(bytes.len());
+        emit!(Event::Logged { start, bytes, what: record.to_string() });
+        (start, tail.end)
+    }
+
+    /// Stores a primary's records on a standby, durably.
+    pub(crate) fn store(&self, records: &[u8]) -> Result<LogPosition> {
+        let mut tail = self.tail.lock().ignore_poison();
+        tail.unflushed.extend_from_slice(records);
+        tail.end = tail.end.plus(records.len());
+        let end = tail.end;
+        drop(tail);
+        self.flush(end).map(|()| end)
+    }
+
+    /// Moves the redo pointer to the end of the log. From now on, first changes carry images.
+    pub(crate) fn begin_checkpoint(&self) -> LogPosition {
+        let mut tail = self.tail.lock().ignore_poison();
+        tail.redo = tail.end;
+        emit!(Event::CheckpointBegan { redo: tail.redo });
+        tail.redo
+    }
+
+    /// Makes the log durable through `position`.
+    pub(crate) fn flush(&self, position: LogPosition) -> Result<()> {
+        if self.flushed() >= position {
+            return Ok(());
+        }
+        let mut writer = self.writer.lock().ignore_poison();
+        let start = self.flushed();
+        sometimes!("a commit is flushed by another backend", start >= position);
+        if start >= position {
+            return Ok(());
+        }
+        self.health.check()?;
+        let bytes = std::mem::take(&mut self.tail.lock().ignore_poison().unflushed);
+        self.health.vital(writer.write_durably(&self.segments, start, &bytes))?;
+        let end = start.plus(bytes.len());
+        self.flushed.store(end.0, SeqCst);
+        if end < position {
+            return Err(Error::BadRequest(format!("{position} is past the end of the log")));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn note_replaying(&self, end: LogPosition) {
+        self.replaying.store(end.0, SeqCst);
+    }
+
+    /// Called before the data files come to reflect the record that ends at `position`.
+    ///
+    /// A primary flushes the log. A standby's log is durable already, but after a crash it must
+    /// not admit readers before it has replayed that far, so it raises its minimum recovery point.
+    pub(crate) fn cover(&self, position: LogPosition) -> Result<()> {
+        if !self.is_standby() {
+            return self.flush(position);
+        }
+        self.control.update(|control| {
+            if control.role == Role::Standby && control.minimum < position {
+                control.minimum = position.max(LogPosition(self.replaying.load(SeqCst)));
+            }
+        })
+    }
+
+    /// Whether [`cover`](Self::cover) would have to wait for the disk.
+    pub(crate) fn needs_covering(&self, position: LogPosition) -> bool {
+        position > if self.is_standby() { self.control.get().minimum } else { self.flushed() }
+    }
+
+    /// Recycles or removes the files that lie wholly before `position`.
+    pub(crate) fn release_before(&self, position: LogPosition) -> Result<()> {
+        let _writer = self.writer.lock().ignore_poison();
+        self.health.check()?;
+        self.health.vital(self.segments.recycle(position, self.flushed()))
+    }
+
+    /// Calls `read` while no file can be recycled.
+    pub(crate) fn holding_files<T>(&self, read: impl FnOnce() -> T) -> T {
+        let _writer = self.writer.lock().ignore_poison();
+        read()
+    }
+}

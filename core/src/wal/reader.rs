@@ -1,0 +1,88 @@
+//! Reads records in order. The log ends at the first that is not valid, so damage in the middle
+//! of it looks just like its end.
+
+use std::io::ErrorKind;
+
+use super::record::HEADER_BYTES;
+use super::{Record, Segments};
+use crate::error::{Error, Result};
+use crate::files::NamedFile;
+use crate::ids::LogPosition;
+
+const READ_AHEAD_BYTES: u64 = 64 << 10;
+
+pub(crate) struct Reader {
+    segments: Segments,
+    position: LogPosition,
+    /// Bytes that have been read. Those from `consumed` on begin at `position`.
+    window: Vec<u8>,
+    consumed: usize,
+    open: Option<(u64, NamedFile)>,
+}
+
+impl Reader {
+    pub(crate) fn new(segments: &Segments, start: LogPosition) -> Self {
+        Reader {
+            segments: segments.clone(),
+            position: start,
+            window: Vec::new(),
+            consumed: 0,
+            open: None,
+        }
+    }
+
+    /// The end of the last record returned.
+    pub(crate) fn position(&self) -> LogPosition {
+        self.position
+    }
+
+    /// The next record, if there is one that ends by `limit`. Nothing past `limit` is read.
+    pub(crate) fn next(&mut self, limit: LogPosition) -> Result<Option<Record>> {
+        let Some(length) = Record::claimed_length(self.fill(HEADER_BYTES, limit)?) else {
+            return Ok(None);
+        };
+        let start = self.position;
+        let Some((record, _)) = Record::decode(start, self.fill(length, limit)?) else {
+            return Ok(None);
+        };
+        self.position = start.plus(length);
+        self.consumed += length;
+        Ok(Some(record))
+    }
+
+    /// Like [`next`](Self::next), where the log is known to reach `end`.
+    pub(crate) fn next_before(&mut self, end: LogPosition) -> Result<Record> {
+        let record = self.next(end)?;
+        record.ok_or_else(|| Error::DamagedLog(format!("there is no record at {}", self.position)))
+    }
+
+    /// The bytes from `position` on: at least `wanted` of them, unless the log ends sooner.
+    fn fill(&mut self, wanted: usize, limit: LogPosition) -> Result<&[u8]> {
+        while self.window.len() - self.consumed < wanted {
+            self.window.drain(..std::mem::take(&mut self.consumed));
+            let from = self.position.plus(self.window.len());
+            let (number, offset) = self.segments.locate(from);
+            let room = (self.segments.segment_bytes - offset).min(limit.0.saturating_sub(from.0));
+            let mut more = vec![0; room.min(READ_AHEAD_BYTES) as usize];
+            let read = if more.is_empty() { 0 } else { self.read(number, offset, &mut more)? };
+            self.window.extend_from_slice(&more[..read]);
+            if read == 0 {
+                break;
+            }
+        }
+        Ok(&self.window[self.consumed..])
+    }
+
+    fn read(&mut self, number: u64, offset: u64, into: &mut [u8]) -> Result<usize> {
+        let file = match self.open.take() {
+            Some((open, file)) if open == number => file,
+            _ => match NamedFile::open(self.segments.path(number), false) {
+                Err(Error::Io { source, .. }) if source.kind() == ErrorKind::NotFound => {
+                    return Ok(0);
+                }
+                opened => opened?,
+            },
+        };
+        self.open.insert((number, file)).1.read(into, offset)
+    }
+}

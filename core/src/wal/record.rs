@@ -1,0 +1,234 @@
+//! Log records and their bytes.
+//!
+//! A record is its length (4 bytes, counting all of it), a CRC-32C (4), a kind (1) and a body. The
+//! checksum also covers the record's own position, which is not stored. So an old record in a
+//! recycled file is no more valid than noise.
+
+use std::fmt;
+
+use super::Decoder;
+use crate::ids::{BlockNumber, Fork, LogPosition, PageId, RelationId};
+
+pub(crate) const HEADER_BYTES: usize = 8;
+pub(crate) const MOST_RECORD_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Record {
+    /// Changes to one or more pages, which survive a crash together or not at all.
+    Change(Vec<PageChange>),
+    Create(RelationId),
+    /// Forks of a relation, each with its new size.
+    Truncate(RelationId, Vec<(Fork, u32)>),
+    Drop(Vec<RelationId>),
+    /// Everything before `redo` is durable in the data files.
+    Checkpoint {
+        redo: LogPosition,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct PageChange {
+    pub(crate) page: PageId,
+    /// The edits apply to zeros, and replay need not read the page, which may be torn.
+    /// A full page image is such a change with one edit.
+    pub(crate) rebuilds: bool,
+    pub(crate) edits: Vec<Edit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Edit {
+    pub(crate) offset: usize,
+    pub(crate) bytes: Vec<u8>,
+}
+
+impl Edit {
+    pub(crate) fn fits(&self, payload_bytes: usize) -> bool {
+        self.offset.checked_add(self.bytes.len()).is_some_and(|end| end <= payload_bytes)
+    }
+
+    pub(crate) fn apply(&self, payload: &mut [u8]) {
+        payload[self.offset..][..self.bytes.len()].copy_from_slice(&self.bytes);
+    }
+}
+
+impl PageChange {
+    pub(crate) fn image(page: PageId, payload: &[u8]) -> Self {
+        PageChange {
+            page,
+            rebuilds: true,
+            edits: vec![Edit { offset: 0, bytes: payload.to_vec() }],
+        }
+    }
+
+    fn encode(&self, out: &mut Vec<u8>) {
+        out.extend(self.page.relation.0.to_le_bytes());
+        out.push(self.page.fork as u8);
+        out.extend(self.page.block.0.to_le_bytes());
+        out.push(u8::from(self.rebuilds));
+        out.extend((self.edits.len() as u32).to_le_bytes());
+        for Edit { offset, bytes } in &self.edits {
+            out.extend((*offset as u32).to_le_bytes());
+            out.extend((bytes.len() as u32).to_le_bytes());
+            out.extend(bytes);
+        }
+    }
+
+    fn decode(from: &mut Decoder<'_>) -> Option<Self> {
+        let (relation, fork) = (RelationId(from.u32()?), Fork::from_number(from.u8()?)?);
+        let page = PageId::new(relation, fork, BlockNumber(from.u32()?));
+        let rebuilds = from.u8().filter(|flag| *flag <= 1)? == 1;
+        let mut edits = Vec::new();
+        for _ in 0..from.u32()? {
+            let (offset, length) = (from.u32()? as usize, from.u32()? as usize);
+            edits.push(Edit { offset, bytes: from.bytes(length)?.to_vec() });
+        }
+        Some(PageChange { page, rebuilds, edits })
+    }
+}
+
+fn checksum(start: LogPosition, record: &[u8]) -> u32 {
+    let seed = crc32c::crc32c_append(crc32c::crc32c(&start.0.to_le_bytes()), &record[..4]);
+    crc32c::crc32c_append(seed, &record[HEADER_BYTES..])
+}
+
+impl Record {
+    pub(crate) fn encode(&self, start: LogPosition) -> Vec<u8> {
+        let mut out = vec![0; HEADER_BYTES];
+        match self {
+            Record::Change(pages) => {
+                out.push(1);
+                pages.iter().for_each(|page| page.encode(&mut out));
+            }
+            Record::Create(relation) => {
+                out.push(2);
+                out.extend(relation.0.to_le_bytes());
+            }
+            Record::Truncate(relation, sizes) => {
+                out.push(3);
+                out.extend(relation.0.to_le_bytes());
+                for (fork, blocks) in sizes {
+                    out.push(*fork as u8);
+                    out.extend(blocks.to_le_bytes());
+                }
+            }
+            Record::Drop(relations) => {
+                out.push(4);
+                out.extend(relations.iter().flat_map(|relation| relation.0.to_le_bytes()));
+            }
+            Record::Checkpoint { redo } => {
+                out.push(5);
+                out.extend(redo.0.to_le_bytes());
+            }
+        }
+        Record::seal(start, &mut out);
+        out
+    }
+
+    /// Fills in the length and checksum of a record's bytes.
+    pub(crate) fn seal(start: LogPosition, record: &mut [u8]) {
+        let length = record.len() as u32;
+        record[..4].copy_from_slice(&length.to_le_bytes());
+        let checksum = checksum(start, record);
+        record[4..HEADER_BYTES].copy_from_slice(&checksum.to_le_bytes());
+    }
+
+    /// The length that the bytes at the start of a record claim, if a record can have it.
+    pub(crate) fn claimed_length(bytes: &[u8]) -> Option<usize> {
+        let length = Decoder(bytes).u32()? as usize;
+        (HEADER_BYTES + 1..=MOST_RECORD_BYTES).contains(&length).then_some(length)
+    }
+
+    /// The record that `bytes` begin with and its length, if it is whole and belongs at `start`.
+    pub(crate) fn decode(start: LogPosition, bytes: &[u8]) -> Option<(Record, usize)> {
+        let bytes = bytes.get(..Record::claimed_length(bytes)?)?;
+        let mut from = Decoder(&bytes[4..]);
+        if from.u32()? != checksum(start, bytes) {
+            return None;
+        }
+        let record = match from.u8()? {
+            1 => Record::Change(from.rest(PageChange::decode)?),
+            2 => Record::Create(RelationId(from.u32()?)),
+            3 => {
+                let relation = RelationId(from.u32()?);
+                Record::Truncate(
+                    relation,
+                    from.rest(|it| Some((Fork::from_number(it.u8()?)?, it.u32()?)))?,
+                )
+            }
+            4 => Record::Drop(from.rest(|it| it.u32().map(RelationId))?),
+            5 => Record::Checkpoint { redo: LogPosition(from.u64()?) },
+            _ => return None,
+        };
+        from.0.is_empty().then_some((record, bytes.len()))
+    }
+}
+
+impl fmt::Display for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fn list<T>(items: &[T], describe: impl Fn(&T) -> String) -> String {
+            items.iter().map(describe).collect::<Vec<_>>().join(" and ")
+        }
+        match self {
+            Record::Change(pages) => f.write_str(&list(pages, |change| {
+                format!(
+                    "{} {}",
+                    if change.rebuilds { "the whole of" } else { "a change to" },
+                    change.page
+                )
+            })),
+            Record::Create(relation) => write!(f, "the creation of {relation}"),
+            Record::Truncate(relation, sizes) => {
+                let sizes = list(sizes, |(fork, blocks)| format!("{} to {blocks}", fork.name()));
+                write!(f, "the truncation of {relation}, {sizes}")
+            }
+            Record::Drop(relations) => {
+                write!(f, "the drop of {}", list(relations, RelationId::to_string))
+            }
+            Record::Checkpoint { redo } => write!(f, "a checkpoint from {redo}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn records() -> impl Strategy<Value = Record> {
+        let relation = || any::<u32>().prop_map(RelationId);
+        let fork = || prop::sample::select(&Fork::ALL[..]);
+        let edit = (0..9000_usize, vec(any::<u8>(), 0..20))
+            .prop_map(|(offset, bytes)| Edit { offset, bytes });
+        let page = (relation(), fork(), any::<u32>())
+            .prop_map(|(r, f, b)| PageId::new(r, f, BlockNumber(b)));
+        let change = (page, any::<bool>(), vec(edit, 0..3));
+        let change =
+            change.prop_map(|(page, rebuilds, edits)| PageChange { page, rebuilds, edits });
+        prop_oneof![
+            vec(change, 0..3).prop_map(Record::Change),
+            relation().prop_map(Record::Create),
+            (relation(), vec((fork(), any::<u32>()), 0..3))
+                .prop_map(|(r, it)| Record::Truncate(r, it)),
+            vec(relation(), 0..30).prop_map(Record::Drop),
+            any::<u64>().prop_map(|redo| Record::Checkpoint { redo: LogPosition(redo) }),
+        ]
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_record_is_valid_only_whole_and_in_its_place(record in records(), start: u32, damage: prop::sample::Index) {
+            let start = LogPosition(start.into());
+            let mut bytes = record.encode(start);
+            prop_assert_eq!(Record::decode(start, &bytes), Some((record, bytes.len())));
+            prop_assert_eq!(Record::decode(start.plus(1 << 24), &bytes), None);
+            prop_assert_eq!(Record::decode(start, &bytes[..damage.index(bytes.len())]), None);
+            *damage.get_mut(&mut bytes) ^= 0x10;
+            prop_assert_eq!(Record::decode(start, &bytes), None);
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Rules about what clients see: pages, sizes, and which relations exist.
+
+use super::Server;
+use crate::rules::{Rule, Verdict, list};
+use crate::vocabulary::{Actor, Fork, Page, Relation};
+
+impl Server<'_> {
+    /// A client has a page locked, and sees `content` in it.
+    pub fn saw_page(&mut self, actor: &Actor, page: Page, content: &[u8]) -> Verdict {
+        let (first, last) = self.visible();
+        if [first, last].iter().any(|&at| self.history.content(page, at) == content) {
+            return Ok(());
+        }
+        let rule = if self.is_standby() { Rule::STANDBY_READS } else { Rule::READS_LATEST };
+        let expected = self.history.describe(page, self.history.content(page, first));
+        let message = format!("{actor} read the wrong version of {page}");
+        rule.broken(message, expected, self.history.describe(page, content), &[&page])
+    }
+
+    /// A client has a relation open, and is told the size of a fork.
+    pub fn saw_size(&mut self, actor: &Actor, fork: Fork, size: u32) -> Verdict {
+        // Extension is not logged, so after a restart, and on a standby, any size will do that
+        // holds the changed blocks.
+        let known =
+            if self.is_standby() { None } else { self.machine.process.sizes.insert(fork, size) };
+        let (first, last) = self.visible();
+        let least =
+            || self.history.least_size(fork, first).min(self.history.least_size(fork, last));
+        let expected = match known {
+            Some(known) if known != size => known.to_string(),
+            None if size < least() => format!("at least {}", least()),
+            _ => return Ok(()),
+        };
+        Rule::SIZES_EXACT.broken(
+            format!("{actor} saw the wrong size of {fork}"),
+            expected,
+            size,
+            &[&fork],
+        )
+    }
+
+    /// The engine has added `count` blocks from `first` on.
+    pub fn extended(&mut self, actor: &Actor, first: Page, count: u32) -> Verdict {
+        // Replay extends a fork that may still lack blocks which later records remove.
+        if self.machine.process.applying.contains_key(actor) {
+            return Ok(());
+        }
+        self.saw_size(actor, first.fork, first.block)?;
+        self.machine.process.sizes.insert(first.fork, first.block + count);
+        Ok(())
+    }
+
+    /// A client has a relation open.
+    pub fn saw_relation(&mut self, actor: &Actor, relation: Relation) -> Verdict {
+        let (first, last) = self.visible();
+        if self.history.exists(relation, first) || self.history.exists(relation, last) {
+            return Ok(());
+        }
+        Rule::RELATIONS_EXIST.broken(
+            format!("{actor} opened {relation}"),
+            "an error",
+            "it is there",
+            &[&relation],
+        )
+    }
+
+    /// The relations that should exist.
+    pub fn relations(&self) -> Vec<Relation> {
+        self.history.relations_at(self.visible().0)
+    }
+
+    /// A client lists the relations, while nothing is creating or dropping one.
+    pub fn saw_relations(&mut self, relations: &[Relation]) -> Verdict {
+        let due = self.relations();
+        let mut all = due.iter().chain(relations);
+        let Some(odd) = all.find(|it| due.contains(it) != relations.contains(it)) else {
+            return Ok(());
+        };
+        let (expected, actual) = (list(&due, "none"), list(relations, "none"));
+        Rule::RELATIONS_EXIST.broken(
+            format!("the list is wrong about {odd}"),
+            expected,
+            actual,
+            &[odd],
+        )
+    }
+}

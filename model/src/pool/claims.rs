@@ -1,0 +1,79 @@
+//! Rules about I/O claims.
+
+use super::{BufferState, Pool};
+use crate::rules::{Rule, Verdict};
+use crate::vocabulary::{Actor, Buffer};
+
+#[derive(Clone, Debug)]
+pub(super) struct Claim {
+    /// `None` once a read in flight has taken it over.
+    holder: Option<Actor>,
+    fills: bool,
+}
+
+impl BufferState {
+    pub(super) fn is_claimed_by(&self, actor: &Actor) -> bool {
+        self.claim.as_ref().is_some_and(|claim| claim.holder.as_ref() == Some(actor))
+    }
+}
+
+impl Pool {
+    /// The engine has granted the I/O claim: to fill the buffer, or to write it out.
+    pub fn claimed(&mut self, actor: &Actor, buffer: Buffer, fills: bool) -> Verdict {
+        self.require_pin(actor, buffer, "claimed")?;
+        let state = self.state(buffer);
+        let (expected, actual) = match (state.claim.is_some(), fills, state.valid) {
+            (true, _, _) => ("no other I/O", "one is under way"),
+            (_, true, true) => ("a buffer that is not valid", "it is valid"),
+            (_, false, false) => ("a valid buffer", "it is not filled"),
+            (_, false, _) if !state.lockers.contains(actor) => {
+                ("its content lock", "it holds none")
+            }
+            _ => {
+                state.claim = Some(Claim { holder: Some(actor.clone()), fills });
+                return Ok(());
+            }
+        };
+        Rule::IO_CLAIM.broken(format!("{actor} claimed {buffer}"), expected, actual, &[&buffer])
+    }
+
+    /// The actor's claim has passed to a read in flight, which has a pin of its own.
+    pub fn handed_to_read(&mut self, actor: &Actor, buffer: Buffer, shared: u32) -> Verdict {
+        let state = self.state(buffer);
+        if !state.is_claimed_by(actor) {
+            let message = format!("{actor} started a read into {buffer}");
+            return Rule::IO_CLAIM.broken(message, "its claim", "it holds none", &[&buffer]);
+        }
+        (state.claim, state.read_in_flight) = (Some(Claim { holder: None, fills: true }), true);
+        self.check_count(buffer, true, Some(shared))
+    }
+
+    /// A claim has been released, by its holder or by whoever finished the read.
+    pub fn claim_released(&mut self, actor: &Actor, buffer: Buffer, succeeded: bool) -> Verdict {
+        let state = self.state(buffer);
+        match state.claim.take_if(|claim| claim.holder.as_ref().is_none_or(|it| it == actor)) {
+            Some(claim) => state.valid |= claim.fills && succeeded,
+            None => {
+                let message = format!("{actor} ended the I/O on {buffer}");
+                return Rule::IO_CLAIM.broken(message, "its claim", "it holds none", &[&buffer]);
+            }
+        }
+        Ok(())
+    }
+
+    /// A read has ended, and dropped its pin.
+    pub fn read_unpinned(&mut self, buffer: Buffer, shared: u32) -> Verdict {
+        let state = self.state(buffer);
+        if state.claim.is_some() {
+            let message = format!("the read into {buffer} ended and kept its claim");
+            return Rule::IO_CLAIM.broken(
+                message,
+                "no claim",
+                "claimed, with nobody to release it",
+                &[&buffer],
+            );
+        }
+        state.read_in_flight = false;
+        self.check_count(buffer, true, Some(shared))
+    }
+}

@@ -1,0 +1,71 @@
+//! Rules about content locks and cleanup locks.
+
+use super::Pool;
+use crate::rules::{Rule, Verdict, list};
+use crate::vocabulary::{Actor, Buffer};
+
+impl Pool {
+    /// The engine has granted a content lock.
+    pub fn locked(&mut self, actor: &Actor, buffer: Buffer, exclusive: bool) -> Verdict {
+        self.require_pin(actor, buffer, "locked")?;
+        self.cleanup_waiters.remove(actor);
+        let state = self.state(buffer);
+        let message = || format!("{actor} locked {buffer}");
+        if !state.lockers.is_empty() && (exclusive || state.locked_exclusively) {
+            let actual = format!("held by {}", list(&state.lockers, ""));
+            return Rule::LOCKS_EXCLUSIVE.broken(message(), "no other holder", actual, &[&buffer]);
+        }
+        if !state.valid && !state.is_claimed_by(actor) {
+            return Rule::LOCKS_EXCLUSIVE.broken(
+                message(),
+                "a valid buffer",
+                "it is not filled",
+                &[&buffer],
+            );
+        }
+        state.lockers.push(actor.clone());
+        state.locked_exclusively = exclusive;
+        Ok(())
+    }
+
+    /// A content lock has been released.
+    pub fn unlocked(&mut self, actor: &Actor, buffer: Buffer) {
+        self.state(buffer).lockers.retain(|holder| holder != actor);
+    }
+
+    /// The actor's exclusive lock has been found to be a cleanup lock.
+    pub fn cleanup_granted(&mut self, actor: &Actor, buffer: Buffer) -> Verdict {
+        let state = self.state(buffer);
+        let is_locked = state.locked_exclusively && state.lockers.contains(actor);
+        if is_locked && state.pins.len() == 1 && !state.read_in_flight {
+            return Ok(());
+        }
+        let message = format!("{actor} got the cleanup lock on {buffer}");
+        Rule::LOCKS_CLEANUP.broken(
+            message,
+            "its lock, and its pin alone",
+            state.describe_pins(),
+            &[&buffer],
+        )
+    }
+
+    /// The actor sleeps until it is the only pinner. Its next lock ends the wait.
+    pub fn cleanup_waits(&mut self, actor: &Actor, buffer: Buffer) {
+        self.cleanup_waiters.insert(actor.clone(), buffer);
+    }
+
+    /// The actor has been told that somebody else is waiting already.
+    pub fn cleanup_refused(&mut self, actor: &Actor, buffer: Buffer) -> Verdict {
+        if self.cleanup_waiters.iter().any(|(other, awaited)| other != actor && *awaited == buffer)
+        {
+            return Ok(());
+        }
+        let message = format!("{actor} was refused the cleanup lock on {buffer}");
+        Rule::LOCKS_CLEANUP.broken(
+            message,
+            "another backend waits for it",
+            "no other does",
+            &[&buffer],
+        )
+    }
+}

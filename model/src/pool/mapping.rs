@@ -1,0 +1,129 @@
+//! Rules about which page each buffer holds.
+
+use super::Pool;
+use crate::rules::{Rule, Verdict, list};
+use crate::vocabulary::{Actor, Buffer, Page};
+
+/// Why a buffer loses its page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Departure {
+    /// The actor, which has it pinned, wants it for another page or for none.
+    Evicted,
+    /// A truncate or drop throws it away.
+    Discarded,
+}
+
+/// One buffer as the engine really has it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Listed {
+    /// Its page.
+    pub page: Option<Page>,
+    /// Whether its contents may be used.
+    pub valid: bool,
+    /// Whether it is pinned, locked, claimed or awaited.
+    pub in_use: bool,
+}
+
+impl Pool {
+    /// The engine has given an empty buffer to a page.
+    pub fn tagged(&mut self, actor: &Actor, buffer: Buffer, page: Page) -> Verdict {
+        self.require_pin(actor, buffer, "reused")?;
+        let message = || format!("{actor} gave {buffer} to {page}");
+        if let Some(other) = self.mapping.insert(page, buffer) {
+            let actual = format!("it is in {other}");
+            return Rule::MAPPING_UNIQUE.broken(
+                message(),
+                "the page is in no buffer",
+                actual,
+                &[&page],
+            );
+        }
+        match self.state(buffer).page.replace(page) {
+            Some(old) => Rule::MAPPING_UNIQUE.broken(message(), "an empty buffer", old, &[&buffer]),
+            None => Ok(()),
+        }
+    }
+
+    /// The engine has taken a buffer from its page.
+    pub fn untagged(
+        &mut self,
+        actor: &Actor,
+        buffer: Buffer,
+        page: Page,
+        why: Departure,
+    ) -> Verdict {
+        let own_pins = usize::from(why == Departure::Evicted);
+        if own_pins > 0 {
+            self.require_pin(actor, buffer, "evicted")?;
+        }
+        self.require_page(actor, buffer, page)?;
+        let state = self.state(buffer);
+        if state.pins.len() > own_pins || state.read_in_flight {
+            let message = format!("{actor} took {buffer} from {page} while it was pinned");
+            return Rule::MAPPING_STABLE.broken(
+                message,
+                "no other pin",
+                state.describe_pins(),
+                &[&buffer],
+            );
+        }
+        (state.page, state.valid) = (None, false);
+        self.mapping.remove(&page);
+        Ok(())
+    }
+
+    /// Somebody takes `buffer` to be pinned, and to hold `page`.
+    pub fn found(&mut self, actor: &Actor, buffer: Buffer, page: Page) -> Verdict {
+        self.require_pin(actor, buffer, "used")?;
+        self.require_page(actor, buffer, page)
+    }
+
+    fn require_page(&mut self, actor: &Actor, buffer: Buffer, page: Page) -> Verdict {
+        let held = self.state(buffer).page;
+        if held == Some(page) {
+            return Ok(());
+        }
+        let message = format!("{actor} took {buffer} to hold {page}");
+        Rule::MAPPING_STABLE.broken(message, page, list(held, "no page"), &[&buffer])
+    }
+
+    /// Every page that is in a buffer.
+    pub(crate) fn pages(&self) -> impl Iterator<Item = (Page, Buffer)> {
+        self.mapping.iter().map(|(page, buffer)| (*page, *buffer))
+    }
+
+    /// The pool's real buffers and mapping table, when all work has ended.
+    pub fn listed_at_rest(&mut self, buffers: &[Listed], mapping: &[(Page, Buffer)]) -> Verdict {
+        for (buffer, listed) in (0..).map(Buffer).zip(buffers) {
+            let state = self.state(buffer);
+            if listed.in_use || state.shared_pins() > 0 || state.claim.is_some() {
+                let message = format!("{buffer} is still in use when all work has ended");
+                return Rule::PINS_RELEASED.broken(
+                    message,
+                    "no use",
+                    state.describe_pins(),
+                    &[&buffer],
+                );
+            }
+            let believed = Listed { page: state.page, valid: state.valid, in_use: false };
+            if *listed != believed {
+                let (expected, actual) = (format!("{believed:?}"), format!("{listed:?}"));
+                return Rule::MAPPING_LISTED.broken(
+                    format!("{buffer} differs"),
+                    expected,
+                    actual,
+                    &[&buffer],
+                );
+            }
+        }
+        let mut mapping = mapping.to_vec();
+        mapping.sort_unstable();
+        if mapping.iter().copied().eq(self.pages()) {
+            return Ok(());
+        }
+        let describe = |(page, buffer): (Page, Buffer)| format!("{page} in {buffer}");
+        let expected = list(self.pages().map(describe), "nothing");
+        let actual = list(mapping.into_iter().map(describe), "nothing");
+        Rule::MAPPING_LISTED.broken("the mapping table differs", expected, actual, &[])
+    }
+}

@@ -1,0 +1,119 @@
+//! Rules about pins.
+
+use super::{BufferState, Pool};
+use crate::rules::{Rule, Verdict, list};
+use crate::vocabulary::{Actor, Buffer};
+
+impl BufferState {
+    pub(super) fn pins_of(&self, actor: &Actor) -> usize {
+        self.pins.iter().filter(|holder| *holder == actor).count()
+    }
+
+    /// Each backend that has any pin, once.
+    fn pinners(&self) -> impl Iterator<Item = &Actor> {
+        self.pins
+            .iter()
+            .enumerate()
+            .filter(|(at, it)| !self.pins[..*at].contains(it))
+            .map(|it| it.1)
+    }
+
+    pub(super) fn shared_pins(&self) -> u32 {
+        self.pinners().count() as u32 + u32::from(self.read_in_flight)
+    }
+
+    pub(super) fn describe_pins(&self) -> String {
+        let read = self.read_in_flight.then(|| "a read in flight".to_owned());
+        format!("pinned by {}", list(self.pinners().map(Actor::to_string).chain(read), "nobody"))
+    }
+}
+
+impl Pool {
+    pub(super) fn require_pin(&mut self, actor: &Actor, buffer: Buffer, deed: &str) -> Verdict {
+        let state = self.state(buffer);
+        if state.pins.contains(actor) {
+            return Ok(());
+        }
+        let message = format!("{actor} {deed} {buffer} without a pin");
+        Rule::PINS_HELD.broken(
+            message,
+            format!("pinned by {actor}"),
+            state.describe_pins(),
+            &[&buffer],
+        )
+    }
+
+    /// `shared` is the engine's count afterwards, if it changed. It must change exactly when due.
+    pub(super) fn check_count(
+        &mut self,
+        buffer: Buffer,
+        is_due: bool,
+        shared: Option<u32>,
+    ) -> Verdict {
+        let state = self.state(buffer);
+        if shared == is_due.then(|| state.shared_pins()) {
+            return Ok(());
+        }
+        let expected = format!("{}: {}", state.shared_pins(), state.describe_pins());
+        let actual = shared.map_or("unchanged".to_owned(), |count| format!("changed to {count}"));
+        Rule::PINS_COUNTED.broken(
+            format!("the pin count of {buffer} is wrong"),
+            expected,
+            actual,
+            &[&buffer],
+        )
+    }
+
+    /// The engine has added a pin. `shared` is the shared count, if that changed.
+    pub fn pinned(&mut self, actor: &Actor, buffer: Buffer, shared: Option<u32>) -> Verdict {
+        self.swept.remove(actor);
+        let state = self.state(buffer);
+        let is_first = !state.pins.contains(actor);
+        state.pins.push(actor.clone());
+        self.check_count(buffer, is_first, shared)
+    }
+
+    /// The engine has released a pin. `shared` is the shared count, if that changed.
+    pub fn unpinned(&mut self, actor: &Actor, buffer: Buffer, shared: Option<u32>) -> Verdict {
+        self.require_pin(actor, buffer, "released")?;
+        let state = self.state(buffer);
+        let is_last = state.pins_of(actor) == 1;
+        if is_last && (state.lockers.contains(actor) || state.is_claimed_by(actor)) {
+            let message = format!("{actor} still uses {buffer} after releasing its last pin");
+            return Rule::PINS_HELD.broken(message, "no lock or claim", "one is held", &[&buffer]);
+        }
+        state.pins.iter().position(|holder| holder == actor).map(|at| state.pins.remove(at));
+        self.check_count(buffer, is_last, shared)
+    }
+
+    /// A client is between calls, has no stream open, and holds exactly the pins on `held`.
+    pub fn client_holds(&mut self, actor: &Actor, held: &[Buffer]) -> Verdict {
+        held.iter().try_for_each(|&buffer| self.require_pin(actor, buffer, "was given"))?;
+        for (buffer, state) in self.states() {
+            let (due, pins) =
+                (held.iter().filter(|it| **it == buffer).count(), state.pins_of(actor));
+            if pins != due || state.lockers.contains(actor) || state.is_claimed_by(actor) {
+                let message = format!("{actor} has the wrong hold on {buffer}");
+                let (expected, actual) =
+                    (format!("pins: {due}, and no more"), format!("pins: {pins}"));
+                return Rule::PINS_RELEASED.broken(message, expected, actual, &[&buffer]);
+            }
+        }
+        Ok(())
+    }
+
+    /// A sweep of the clock has passed a buffer because it is pinned.
+    pub fn swept_past(&mut self, actor: &Actor, buffer: Buffer) -> Verdict {
+        *self.swept.entry(actor.clone()).or_default() += 1;
+        if self.state(buffer).shared_pins() > 0 {
+            return Ok(());
+        }
+        let message = format!("{actor} passed {buffer} by as pinned");
+        Rule::PINS_COUNTED.broken(message, "a pin", "pinned by nobody", &[&buffer])
+    }
+
+    /// Whether the actor's last sweep met as many pinned buffers as the pool has.
+    pub(crate) fn take_exhaustion(&mut self, actor: &Actor, buffers: u32) -> bool {
+        self.swept.remove(actor).is_some_and(|passed| passed >= buffers)
+    }
+}

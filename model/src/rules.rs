@@ -1,0 +1,98 @@
+//! The rules, and what is said when one is broken.
+
+use std::fmt::Display;
+
+/// Something that must always hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rule {
+    /// Its place in the list.
+    pub number: u8,
+    /// What failures and replay files call it.
+    pub name: &'static str,
+    /// What it demands.
+    pub text: &'static str,
+}
+
+macro_rules! rules {
+    ($($number:literal $constant:ident $name:literal $text:literal)*) => {
+        impl Rule {
+            $(
+                #[doc = $text]
+                pub const $constant: Rule = Rule { number: $number, name: $name, text: $text };
+            )*
+
+            /// Every rule, in order.
+            pub const ALL: &[Rule] = &[$(Rule::$constant),*];
+        }
+    };
+}
+
+rules! {
+    1 PINS_HELD "pins.held" "Nobody uses or releases a buffer without a pin on it."
+    2 PINS_COUNTED "pins.counted" "A shared pin count is the number of backends pinning, plus one for a read in flight."
+    3 PINS_FORWARDED "pins.forwarded" "Each forwarded buffer is passed back for its own block, or released, exactly once."
+    4 PINS_RELEASED "pins.released" "A backend keeps no pin, lock or claim beyond those that its caller holds."
+    5 MAPPING_UNIQUE "mapping.unique" "A page is in at most one buffer, and a buffer holds at most one page."
+    6 MAPPING_STABLE "mapping.stable" "A pinned buffer keeps its page."
+    7 MAPPING_LISTED "mapping.listed" "The pool's real state is what its events said."
+    8 LOCKS_EXCLUSIVE "locks.exclusive" "An exclusive content lock has no other holder, and only a valid buffer is locked."
+    9 LOCKS_CLEANUP "locks.cleanup" "A cleanup lock is granted only to a sole pinner, and refused only for another waiter."
+    10 IO_CLAIM "io.claim" "A buffer has one I/O at a time, under a pin, and no read lands on a valid buffer."
+    11 STREAM_ORDER "stream.order" "A stream returns exactly the blocks that it was given, in order, each with its own data."
+    12 READS_LATEST "reads.latest" "A page holds its latest change that no crash has undone, or is blank if it has none."
+    13 SIZES_EXACT "sizes.exact" "Extensions get disjoint, gapless ranges, and a fork holds every block that was changed."
+    14 RELATIONS_EXIST "relations.exist" "A relation exists from its creation to its drop, and at no other time."
+    15 ERRORS_EXPLAINED "errors.explained" "Every error has a cause: a fault, a real shortage, or a race that is allowed."
+    16 REMOVAL_COMPLETE "removal.complete" "After a truncate or drop, no buffer holds a removed block, and none is written again."
+    17 REMOVAL_EXACT "removal.exact" "A truncate or drop discards no other buffer."
+    18 LOG_BEFORE_DATA "log.before-data" "No page is written, and no file is cut or removed, before its log record is durable."
+    19 LOG_COMMITTED "log.committed" "What is acknowledged is durable in the log."
+    20 CHECKPOINT_DURABLE "checkpoint.durable" "When a checkpoint completes, its record and everything before it are durable."
+    21 CHECKPOINT_AFTER_FAILURE "checkpoint.after-failed-sync" "No checkpoint completes after a failed sync of data, until recovery has run."
+    22 RECOVERY_PREFIX "recovery.prefix" "Recovery keeps a prefix of the log that holds all that was durable."
+    23 STANDBY_READS "standby.reads" "A standby's reader sees the primary's state at the position that replay has reached."
+    24 STANDBY_MINIMUM "standby.minimum" "Nothing in a standby's data files is ahead of its durable minimum recovery point."
+    25 STANDBY_SHIPPED "standby.shipped" "Only durable log is shipped, so log that has been shipped never changes."
+}
+
+/// A broken rule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    /// Which.
+    pub rule: Rule,
+    /// What happened.
+    pub message: String,
+    /// What the rule called for.
+    pub expected: String,
+    /// What there was instead.
+    pub actual: String,
+    /// The buffers, pages and so on that it concerns.
+    pub subjects: Vec<String>,
+}
+
+/// Whether a fact is within the rules.
+pub type Verdict = Result<(), Box<Violation>>;
+
+impl Rule {
+    pub(crate) fn broken(
+        self,
+        message: impl Display,
+        expected: impl Display,
+        actual: impl Display,
+        subjects: &[&dyn Display],
+    ) -> Verdict {
+        Err(Box::new(Violation {
+            rule: self,
+            message: message.to_string(),
+            expected: expected.to_string(),
+            actual: actual.to_string(),
+            subjects: subjects.iter().map(ToString::to_string).collect(),
+        }))
+    }
+}
+
+/// Names with commas between them, or `otherwise` if there are none.
+pub(crate) fn list(items: impl IntoIterator<Item = impl Display>, otherwise: &str) -> String {
+    let names: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if names.is_empty() { otherwise.to_owned() } else { names.join(", ") }
+}

@@ -1,0 +1,48 @@
+//! The known bugs that `core` can be told to have, for `pinfall list`. Nothing else reads this:
+//! the model, the generator and the scheduler never know which is on.
+
+/// Name, origin and mistake. A *shipped* bug was in a project's published code, a *review* one was
+/// a hazard raised before a patch went in, and a *synthetic* one is ours.
+#[rustfmt::skip]
+pub(crate) const ALL: [(&str, &str, &str); 20] = [
+    ("stale-overflow-slot", "shipped: PostgreSQL 18 betas, bug #19006, fixed in b4212231",
+        "A stream enters its fast path and leaves a copy of a buffer in the overflow zone"),
+    ("stream-loses-blocks", "shipped: PostgreSQL 17 development, 2024",
+        "Before a jump, a stream issues its pending run only once"),
+    ("stream-leaks-pins", "after turso PR 7570",
+        "A stream that is dropped or has failed forgets its forwarded buffers"),
+    ("failed-read-keeps-claim", "after turso PR 2683",
+        "A read that fails does not release its I/O claim"),
+    ("cleanup-spurious-wakeup", "shipped: PostgreSQL, fixed in bc208a5a",
+        "A cleanup waiter that wakes for no reason leaves its own flag set"),
+    ("pin-after-unlock", "synthetic",
+        "A hit is pinned after the partition lock has gone"),
+    ("evict-without-recheck", "synthetic",
+        "A victim's pin count is not checked again before eviction"),
+    ("drop-trusts-kernel-size", "review: PostgreSQL d6ad34f3",
+        "A discard by lookup asks the file system for the size"),
+    ("drop-lookup-outside-recovery", "review: PostgreSQL d6ad34f3",
+        "A backend discards by lookup with the size that it last saw"),
+    ("replay-truncate-keeps-buffers", "shipped: PostgreSQL, fixed in 9b178555",
+        "Replay shortens the file and leaves the buffers"),
+    ("truncate-vs-checkpoint", "shipped: PostgreSQL before 412ad7a5",
+        "A truncation does not hold checkpoints back"),
+    ("truncate-before-wal", "shipped: PostgreSQL, reported 2007",
+        "The file shrinks before the truncation's record is durable"),
+    ("write-before-wal", "synthetic",
+        "A page is written without flushing the log"),
+    ("dirty-after-wal", "shipped: PostgreSQL, fixed in 73092439",
+        "A change is logged before its page is marked dirty"),
+    ("fsync-retry", "shipped: PostgreSQL until 2018",
+        "A failed sync is tried again at the next checkpoint"),
+    ("bgwriter-keeps-sync-requests", "shipped: PostgreSQL, fixed in 4a9c30a8",
+        "The background writer asks for no sync of what it writes"),
+    ("rename-without-dir-sync", "shipped: PostgreSQL, fixed in 1d4a0ab1",
+        "A recycled log file's new name is not synced"),
+    ("zero-before-lock", "shipped: PostgreSQL, fixed in 81c45081",
+        "A page that replay rebuilds is valid, and blank, before it is locked"),
+    ("truncate-min-recovery-point", "shipped: PostgreSQL, fixed in 7bffc9b7",
+        "A replayed truncation does not raise the minimum recovery point"),
+    ("cached-size-after-noop-truncate", "shipped: PostgreSQL 17.7 and 18.0",
+        "A replayed truncation to more than the size records the size that was asked for"),
+];

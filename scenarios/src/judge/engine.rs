@@ -1,0 +1,88 @@
+//! The engine's events, put into the model's words.
+
+use pinfall_core::inspect::{self, Event, Io};
+use pinfall_model::{Actor, Buffer, Departure, Position, Server, Stream, Verdict};
+
+use super::{Judge, page_of};
+
+impl Judge {
+    pub(super) fn hear_engine(&self, event: &Event) {
+        match *event {
+            Event::ControlReplacing { redo, checkpoint, .. } => {
+                let mut pages = self.durable_pages();
+                self.check_durable(|server, _| {
+                    let content = |page| Some(pages(page)?.split_off(inspect::PAGE_HEADER_BYTES));
+                    server.checkpoint_completing(Position(redo.0), Position(checkpoint.0), content)
+                });
+            }
+            Event::LogEnds { at, redo } => self.check_durable(|server, _| {
+                server.restarts_from(Position(redo.0));
+                server.log_ends(Position(at.0))
+            }),
+            Event::Promoted => self.check_durable(|server, _| {
+                server.promoted();
+                Ok(())
+            }),
+            Event::FilesChanged { end } => self.check_durable(|server, actor| {
+                server.acknowledged(actor, Position(end.0))?;
+                server.applied(actor, false)
+            }),
+            _ => self.check(|server, actor| tell(server, actor, event)),
+        }
+    }
+}
+
+fn tell(server: &mut Server<'_>, actor: &Actor, event: &Event) -> Verdict {
+    match *event {
+        Event::Untagged { buffer, page, why: inspect::Departure::Discarded } => {
+            server.discarded(actor, Buffer(buffer.0), page_of(page))?;
+            server.pool().untagged(actor, Buffer(buffer.0), page_of(page), Departure::Discarded)
+        }
+        Event::Extended { first, count } => server.extended(actor, page_of(first), count),
+        Event::Logged { start, ref bytes, .. } => server.logged(actor, Position(start.0), bytes),
+        Event::Replaying { end, .. } => server.replaying(actor, Position(end.0)),
+        Event::Replayed { .. } => server.applied(actor, true),
+        Event::SweepGaveUp => {
+            server.sweep_gave_up(actor);
+            Ok(())
+        }
+        _ => tell_pool(server.pool(), actor, event),
+    }
+}
+
+fn tell_pool(pool: &mut pinfall_model::Pool, actor: &Actor, event: &Event) -> Verdict {
+    use Event::*;
+    let of = |buffer: inspect::BufferId| Buffer(buffer.0);
+    match *event {
+        Pinned { buffer, shared } => pool.pinned(actor, of(buffer), shared)?,
+        Unpinned { buffer, shared } => pool.unpinned(actor, of(buffer), shared)?,
+        Found { buffer, page } | Dirtied { buffer, page } => {
+            pool.found(actor, of(buffer), page_of(page))?
+        }
+        Tagged { buffer, page } => pool.tagged(actor, of(buffer), page_of(page))?,
+        Untagged { buffer, page, .. } => {
+            pool.untagged(actor, of(buffer), page_of(page), Departure::Evicted)?
+        }
+        Locked { buffer, exclusive } => pool.locked(actor, of(buffer), exclusive)?,
+        Unlocked { buffer } => pool.unlocked(actor, of(buffer)),
+        CleanupGranted { buffer } => pool.cleanup_granted(actor, of(buffer))?,
+        CleanupWaits { buffer } => pool.cleanup_waits(actor, of(buffer)),
+        CleanupRefused { buffer } => pool.cleanup_refused(actor, of(buffer))?,
+        Claimed { buffer, io } => pool.claimed(actor, of(buffer), io == Io::Read)?,
+        ClaimReleased { buffer, succeeded } => pool.claim_released(actor, of(buffer), succeeded)?,
+        HandedToIo { buffer, shared } => pool.handed_to_read(actor, of(buffer), shared)?,
+        IoUnpinned { buffer, shared } => pool.read_unpinned(of(buffer), shared)?,
+        SweptPinned { buffer } => pool.swept_past(actor, of(buffer))?,
+        Forwarded { stream, buffer, .. } => pool.forwarded(actor, Stream(stream.0), of(buffer))?,
+        PassedBack { stream, buffer, page, .. } => {
+            pool.passed_back(actor, Stream(stream.0), of(buffer), page_of(page))?;
+        }
+        ForwardReleased { stream, buffer } => {
+            pool.forward_released(actor, Stream(stream.0), of(buffer))?
+        }
+        StreamEmptied { stream } => pool.stream_emptied(actor, Stream(stream.0))?,
+        // The rest only tell the story in a report.
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,151 @@
+//! Tells the model what happens on one machine, and fails the run when it objects.
+
+mod disk;
+mod engine;
+mod words;
+
+use std::sync::Arc;
+
+use pinfall::{Failure, Machine, Witness, thread};
+use pinfall_core::inspect::Inspector;
+use pinfall_core::{Error, Settings};
+use pinfall_model::{Actor, Buffer, Complaint, Database, Listed, Moment, Server, Site, Verdict};
+
+pub(crate) use words::{fork_of, page_of};
+
+/// Where a server keeps its files.
+pub(crate) const DIRECTORY: &str = "db";
+
+/// What the judges of a run share.
+pub(crate) struct Court {
+    database: Database,
+    actors: Vec<Actor>,
+    stamps: u32,
+}
+
+impl Court {
+    pub(crate) fn new(settings: &Settings) -> Arc<Witness<Court>> {
+        let payload_bytes = settings.page_size as usize - pinfall_core::inspect::PAGE_HEADER_BYTES;
+        let database = Database::new(payload_bytes);
+        Arc::new(Witness::new(Court { database, actors: Vec::new(), stamps: 0 }))
+    }
+
+    /// The model knows who acts from the simulator, not from the engine.
+    fn current_actor(&mut self) -> Actor {
+        let thread = thread::current();
+        let name = thread.name().unwrap_or("a thread");
+        self.actors.iter().find(|actor| *actor.0 == *name).cloned().unwrap_or_else(|| {
+            self.actors.push(Actor(name.into()));
+            Actor(name.into())
+        })
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Judge {
+    court: Arc<Witness<Court>>,
+    site: Site,
+    pub(crate) machine: Machine,
+    pub(crate) settings: Settings,
+}
+
+impl Judge {
+    /// Begins to listen to the engine and the disk of `machine`.
+    pub(crate) fn new(
+        court: &Arc<Witness<Court>>,
+        site: Site,
+        machine: Machine,
+        settings: Settings,
+    ) -> Self {
+        let judge = Judge { court: Arc::clone(court), site, machine, settings };
+        let (of_engine, of_disk) = (judge.clone(), judge.clone());
+        pinfall::listen(move |event| {
+            if machine.is_current() {
+                of_engine.hear_engine(event);
+            }
+        });
+        pinfall::listen(move |event| {
+            if machine.is_current() {
+                of_disk.hear_disk(event);
+            }
+        });
+        judge
+    }
+
+    /// Puts a question to the model. A task that a crash has killed gets no answer.
+    pub(crate) fn ask<R>(&self, question: impl FnOnce(&mut Server<'_>, &Actor) -> R) -> Option<R> {
+        self.court.with(|court| {
+            let actor = court.current_actor();
+            question(&mut court.database.server(self.site), &actor)
+        })
+    }
+
+    /// Tells the model a fact, and fails the run if that breaks a rule.
+    pub(crate) fn check(&self, fact: impl FnOnce(&mut Server<'_>, &Actor) -> Verdict) {
+        if let Some(Err(violation)) = self.ask(fact) {
+            let failure = Failure::new(violation.rule.name, violation.message);
+            let failure = failure.with_values(violation.expected, violation.actual);
+            pinfall::fail(violation.subjects.into_iter().fold(failure, Failure::about));
+        }
+    }
+
+    /// Like [`check`](Self::check), for a rule that depends on how much of the log is durable.
+    pub(crate) fn check_durable(&self, fact: impl FnOnce(&mut Server<'_>, &Actor) -> Verdict) {
+        self.check(|server, actor| {
+            self.look_at_log(server);
+            fact(server, actor)
+        });
+    }
+
+    pub(crate) fn now(&self) -> Moment {
+        self.ask(|server, _| server.now()).unwrap_or_default()
+    }
+
+    /// Bytes that no other change of this run writes.
+    pub(crate) fn new_stamp(&self) -> [u8; 4] {
+        let next = |court: &mut Court| {
+            court.stamps += 1;
+            court.stamps
+        };
+        self.court.with(next).unwrap_or(0).to_le_bytes()
+    }
+
+    /// Checks that something explains the error of a call that began at `since`.
+    /// `size_seen` is the size of the fork that the call was about.
+    pub(crate) fn check_error(&self, since: Moment, error: &Error, size_seen: u32) {
+        let relation = |id: &pinfall_core::RelationId| pinfall_model::Relation(id.0);
+        let complaint = match error {
+            Error::Io { .. } => Complaint::Io,
+            Error::Stopped(_) => Complaint::Stopped,
+            Error::CorruptPage(page) => Complaint::Corrupt(page_of(*page)),
+            Error::PoolExhausted => Complaint::Exhausted,
+            Error::PastEnd(page) => Complaint::PastEnd(page_of(*page), size_seen),
+            Error::NoSuchRelation(id) => Complaint::Missing(relation(id)),
+            Error::RelationExists(id) => Complaint::Exists(relation(id)),
+            Error::ReadOnly => Complaint::ReadOnly,
+            // The model has judged this at the instant of the refusal.
+            Error::CleanupWaiterExists(_) => return,
+            _ => Complaint::Other,
+        };
+        pinfall::emit!(format!("got the error: {error}"));
+        self.check(|server, actor| server.failed(actor, since, complaint, error));
+    }
+
+    /// Compares a pool whose threads have all ended with the model's.
+    pub(crate) fn check_listing(&self, pool: &Inspector) {
+        self.check(|server, _| {
+            let list = |it: pinfall_core::inspect::BufferListing| Listed {
+                page: it.page.map(page_of),
+                valid: it.valid,
+                in_use: it.busy || it.pins > 0,
+            };
+            let buffers: Vec<_> = pool.buffers().into_iter().map(list).collect();
+            let mapping: Vec<_> = pool
+                .mapping()
+                .into_iter()
+                .map(|(page, it)| (page_of(page), Buffer(it.0)))
+                .collect();
+            server.pool().listed_at_rest(&buffers, &mapping)
+        });
+    }
+}

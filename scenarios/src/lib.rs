@@ -1,0 +1,30 @@
+//! The buffer manager of `pinfall-core` under the simulator, judged by `pinfall-model`.
+//!
+//! ```
+//! let summary = pinfall::Search::new(pinfall_scenarios::suite()).seeds(0..20).run()?;
+//! assert!(summary.reports().is_empty());
+//! # Ok::<(), pinfall::Error>(())
+//! ```
+
+mod defects;
+mod judge;
+mod workload;
+
+use pinfall::Suite;
+use pinfall_model::Rule;
+
+use self::workload::Workload;
+
+/// The scenarios `general`, `standby` and `recovery`, with the defects and rules described.
+pub fn suite() -> Suite {
+    let suite = Suite::new()
+        .scenario(Workload::General)
+        .scenario(Workload::Standby)
+        .optional_scenario(Workload::Recovery);
+    let suite = defects::ALL.iter().fold(suite, |suite, (name, origin, mistake)| {
+        suite.defect(*name, format!("{mistake} ({origin})"))
+    });
+    Rule::ALL
+        .iter()
+        .fold(suite, |suite, rule| suite.rule(rule.name, format!("{}. {}", rule.number, rule.text)))
+}

@@ -1,0 +1,299 @@
+//! Makes a case from random bytes.
+//!
+//! Sizes are small, so that backends meet on the same few pages, buffers and files. Every case
+//! draws its own mix of operations and leaves many kinds out ("swarm testing"): a bug that needs a
+//! lot of one kind, or that another kind hides, then has cases that suit it.
+
+use arbitrary::{Result, Unstructured};
+
+use super::operation::{Operation, Ring};
+use super::settings::{Forwarding, Lookups, Settings};
+use super::{Case, Workload};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Read,
+    Release,
+    Write,
+    Commit,
+    Hint,
+    Extend,
+    Cleanup,
+    Stream,
+    Advance,
+    Abandon,
+    Verify,
+    Create,
+    Truncate,
+    Drop,
+    Checkpoint,
+    Sleep,
+    Follow,
+    Crash,
+}
+
+/// How common each kind is, in a case that has it at all.
+type Mix = [(Kind, u32)];
+
+#[rustfmt::skip]
+const READING: &Mix = &[
+    (Kind::Read, 6), (Kind::Release, 1), (Kind::Stream, 12), (Kind::Advance, 4), (Kind::Abandon, 1),
+    (Kind::Cleanup, 1),
+];
+#[rustfmt::skip]
+const WRITING: &Mix = &[
+    (Kind::Write, 10), (Kind::Commit, 3), (Kind::Hint, 2), (Kind::Extend, 3), (Kind::Read, 3),
+    (Kind::Checkpoint, 3), (Kind::Sleep, 2), (Kind::Crash, 1),
+];
+#[rustfmt::skip]
+const RESHAPING: &Mix = &[
+    (Kind::Extend, 8), (Kind::Write, 4), (Kind::Create, 4), (Kind::Truncate, 4), (Kind::Drop, 3),
+    (Kind::Checkpoint, 2), (Kind::Verify, 1), (Kind::Crash, 1),
+];
+const FOLLOWING: &Mix = &[(Kind::Follow, 10), (Kind::Read, 10), (Kind::Verify, 2)];
+#[rustfmt::skip]
+const RESTARTING: &Mix = &[(Kind::Checkpoint, 3), (Kind::Crash, 2), (Kind::Hint, 1), (Kind::Sleep, 1)];
+
+pub(super) fn generate(workload: Workload, source: &mut Unstructured<'_>) -> Result<Case> {
+    let settings = draw_settings(workload, source)?;
+    let themes: &[&Mix] = match (workload, source.int_in_range(0..=7)?) {
+        (Workload::General, 0..=2) => &[READING],
+        (Workload::General, 3) => &[READING, WRITING],
+        (Workload::General, 4) | (Workload::Standby, 0..=2) => &[WRITING],
+        (Workload::General, 5) => &[READING, WRITING, RESHAPING],
+        (_, 0..=6) => &[RESHAPING],
+        _ => &[WRITING, RESHAPING],
+    };
+    let mut case = Case::new(settings.clone());
+    let mut generator = Generator::new(&settings, source)?;
+    let backends = *generator.source.choose(match workload {
+        Workload::General => &[2, 2, 2, 3, 3, 4, 1][..],
+        Workload::Recovery | Workload::Standby => &[1, 1, 2, 3],
+    })?;
+    generator.add_tasks(&mut case, "backend", backends, themes)?;
+    if workload == Workload::Standby {
+        let themes: &[&Mix] = match generator.source.int_in_range(0..=2)? {
+            0 => &[FOLLOWING],
+            1 => &[FOLLOWING, READING],
+            _ => &[FOLLOWING, RESTARTING],
+        };
+        let readers = generator.source.int_in_range(1..=3)?;
+        generator.add_tasks(&mut case, "reader", readers, themes)?;
+    }
+    Ok(case)
+}
+
+fn draw_settings(workload: Workload, source: &mut Unstructured<'_>) -> Result<Settings> {
+    let (is_postgres, has_many) =
+        (source.int_in_range(0..=499)? == 499, workload == Workload::Recovery);
+    let mut pick = |values: &[u32]| source.choose(values).copied();
+    let drawn = Settings {
+        buffers: pick(if has_many {
+            &[64, 16, 128, 256]
+        } else {
+            &[16, 4, 4, 6, 8, 12, 24, 32, 64, 128]
+        })?,
+        page_size: pick(&[64, 32, 128])?,
+        segment_blocks: pick(&[64, 64, 1, 2, 4, 8])?,
+        log_segment_bytes: pick(&[65_536, 128, 256, 1024])?,
+        // The first eight are always counted as taken.
+        pin_limit: pick(&[32, 32, 64, 16, 12, 10, 4])?,
+        io_combine_limit: pick(&[2, 2, 3, 4, 4, 8, 1])?,
+        io_concurrency: pick(&[0, 0, 1, 1, 2, 4])?,
+        maintenance_io_concurrency: pick(&[0, 1, 3])?,
+        io_workers: pick(&[0, 1, 1, 2])?,
+        forwarding: [Forwarding::Npinned, Forwarding::Sentinel][pick(&[0, 1])? as usize],
+        bulk_read_ring: pick(&[8, 2, 3, 4])?,
+        bulk_write_ring: pick(&[8, 1, 4])?,
+        vacuum_ring: pick(&[8, 0, 2, 4])?,
+        page_images: pick(&[1, 1, 1, 0])? == 1,
+        lookups: [Lookups::InRecovery, Lookups::Always, Lookups::Never]
+            [pick(&[0, 0, 0, 1, 1, 2])? as usize],
+        lookup_divisor: pick(if has_many { &[32, 32, 16, 8] } else { &[1, 1, 2, 4, 32] })?,
+        sync_queue: pick(&[64, 1, 4])?,
+        checkpoint_interval_ms: pick(&[300_000, 300_000, 2, 10, 50])?,
+        background_writer_ms: pick(&[0, 1, 1, 5])?,
+        relations: pick(if has_many { &[4, 2, 8, 24] } else { &[1, 1, 1, 1, 2, 2, 3, 0] })?,
+        blocks: pick(match workload {
+            Workload::General => &[8, 2, 4, 6, 12, 16, 24],
+            Workload::Standby => &[4, 1, 2, 6, 10],
+            Workload::Recovery => &[1, 0, 1, 2, 3],
+        })?,
+        crashes: pick(if has_many { &[2, 1, 3] } else { &[0, 0, 1, 2, 3] })?,
+        sector_size: pick(&[512, 16, 16, 8, 1])?,
+        bit_rot: pick(&[0, 0, 0, 0, 0, 0, 0, 1])? == 1,
+        feed_interval_us: pick(&[1000, 100, 300, 5000])?,
+        feed_bytes: pick(&[4096, 1, 200])?,
+        promote: pick(&[0, 0, 1])? == 1,
+    };
+    let mut settings = if is_postgres { with_postgres_defaults(drawn) } else { drawn };
+    if settings.relations == 0 {
+        settings.blocks = 0;
+    }
+    Ok(settings)
+}
+
+fn with_postgres_defaults(settings: Settings) -> Settings {
+    Settings {
+        buffers: 16_384,
+        page_size: 8192,
+        segment_blocks: 131_072,
+        log_segment_bytes: 16 << 20,
+        pin_limit: 94,
+        io_combine_limit: 16,
+        io_concurrency: 16,
+        maintenance_io_concurrency: 16,
+        io_workers: 3,
+        bulk_read_ring: 94,
+        bulk_write_ring: 2048,
+        vacuum_ring: 256,
+        page_images: true,
+        lookups: Lookups::InRecovery,
+        lookup_divisor: 32,
+        sync_queue: 16_384,
+        checkpoint_interval_ms: 300_000,
+        background_writer_ms: 200,
+        sector_size: 512,
+        ..settings
+    }
+}
+
+struct Generator<'a, 'bytes> {
+    source: &'a mut Unstructured<'bytes>,
+    /// The highest relation and block that operations name.
+    last_relation: u8,
+    last_block: u8,
+    last_stream: u8,
+    /// One use in this many has a rare option, such as a ring or another fork.
+    rarity: u8,
+}
+
+impl<'a, 'bytes> Generator<'a, 'bytes> {
+    fn new(settings: &Settings, source: &'a mut Unstructured<'bytes>) -> Result<Self> {
+        let spare_relations = u32::from(source.ratio(1, 4)?);
+        Ok(Generator {
+            last_relation: (settings.relations + spare_relations).saturating_sub(1) as u8,
+            last_block: (settings.blocks + *source.choose(&[0, 0, 4])?).saturating_sub(1) as u8,
+            last_stream: *source.choose(&[0, 0, 1, 2])?,
+            rarity: *source.choose(&[255, 16, 4])?,
+            source,
+        })
+    }
+
+    fn add_tasks(
+        &mut self,
+        case: &mut Case,
+        role: &str,
+        count: u32,
+        themes: &[&Mix],
+    ) -> Result<()> {
+        let mut kinds = Vec::new();
+        for (index, &(kind, weight)) in themes.iter().flat_map(|theme| theme.iter().enumerate()) {
+            // The first kind of a theme is what it is about, and is never left out.
+            let emphasis = *self.source.choose(&[1, 1, 3, 0])?.max(&u32::from(index == 0));
+            kinds.extend((0..weight * emphasis).map(|_| kind));
+        }
+        let length = *self.source.choose(&[12, 6, 24])?;
+        for number in 1..=count {
+            let operations = (0..self.source.int_in_range(length / 2..=length)?).map(|_| {
+                let kind = *self.source.choose(&kinds)?;
+                self.operation(kind)
+            });
+            case.add_task(format!("{role} {number}"), operations.collect::<Result<Vec<_>>>()?);
+        }
+        Ok(())
+    }
+
+    fn up_to(&mut self, most: u8) -> Result<u8> {
+        self.source.int_in_range(0..=most)
+    }
+
+    fn rarely(&mut self) -> Result<bool> {
+        Ok(self.source.int_in_range(1..=self.rarity)? == self.rarity)
+    }
+
+    fn ring(&mut self) -> Result<Option<Ring>> {
+        let ring = *self.source.choose(&[Ring::BulkRead, Ring::BulkWrite, Ring::Vacuum])?;
+        Ok(self.rarely()?.then_some(ring))
+    }
+
+    fn fork(&mut self) -> Result<u8> {
+        if self.rarely()? { self.up_to(2) } else { Ok(0) }
+    }
+
+    /// Pages to take from a stream: all of them, or a few.
+    fn take(&mut self) -> Result<u8> {
+        self.source.choose(&[99, 99, 99, 99, 1, 2, 3, 5]).copied()
+    }
+
+    fn some<T>(&mut self, most: u8, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let count = 1 + self.up_to(most - 1)?.min(self.up_to(most - 1)?);
+        (0..count).map(|_| item(self)).collect()
+    }
+
+    fn operation(&mut self, kind: Kind) -> Result<Operation> {
+        let (relation, block) = (self.up_to(self.last_relation)?, self.up_to(self.last_block)?);
+        let stream = self.up_to(self.last_stream)?;
+        Ok(match kind {
+            Kind::Read => Operation::Read {
+                relation,
+                fork: self.fork()?,
+                block,
+                ring: self.ring()?,
+                hold: self.source.ratio(1, 6)?,
+                past_end: self.rarely()? && self.rarely()?,
+            },
+            Kind::Release => Operation::Release,
+            Kind::Write => Operation::Write {
+                relation,
+                fork: self.fork()?,
+                blocks: self.some(3, |it| it.up_to(it.last_block))?,
+                slot: self.up_to(3)?,
+                ring: self.ring()?,
+            },
+            Kind::Commit => Operation::Commit,
+            Kind::Hint => Operation::Hint { relation, block },
+            Kind::Extend => Operation::Extend {
+                relation,
+                fork: self.fork()?,
+                more: *self.source.choose(&[0, 0, 1, 3])?,
+                write: self.source.ratio(3, 4)?,
+                ring: self.ring()?,
+            },
+            Kind::Cleanup => {
+                Operation::Cleanup { relation, block, try_only: self.source.ratio(1, 4)? }
+            }
+            Kind::Stream => Operation::Stream {
+                stream,
+                relation,
+                runs: self.some(4, |it| Ok((it.up_to(it.last_block)?, 1 + it.up_to(7)?)))?,
+                take: self.take()?,
+                hold: self.rarely()?,
+                full_scan: self.source.ratio(1, 4)?,
+                maintenance: self.rarely()?,
+                with_data: self.rarely()?,
+                ring: self.ring()?,
+            },
+            Kind::Advance => {
+                Operation::Advance { stream, take: self.take()?, hold: self.rarely()? }
+            }
+            Kind::Abandon => Operation::Abandon { stream },
+            Kind::Verify => Operation::Verify { relation },
+            Kind::Create => Operation::Create { relation },
+            Kind::Truncate => {
+                Operation::Truncate { relation, keep: block, all_forks: self.rarely()? }
+            }
+            Kind::Drop if self.source.ratio(1, 8)? => {
+                Operation::Drop { relations: (0..=self.last_relation).collect() }
+            }
+            Kind::Drop => {
+                Operation::Drop { relations: self.some(3, |it| it.up_to(it.last_relation))? }
+            }
+            Kind::Checkpoint => Operation::Checkpoint,
+            Kind::Sleep => Operation::Sleep { ms: 1 + self.up_to(9)? },
+            Kind::Follow => Operation::Follow,
+            Kind::Crash if self.source.ratio(1, 3)? => Operation::Kill,
+            Kind::Crash => Operation::PowerCut,
+        })
+    }
+}

@@ -1,0 +1,101 @@
+//! The life of a primary: set up, run through crashes and faults, and end with a calm check.
+
+use pinfall::{Crash, Faults, sometimes, thread};
+use pinfall_core::inspect::Inspector;
+use pinfall_core::{Engine, Error};
+use pinfall_model::{Relation, Role};
+
+use super::client::{Client, Server};
+use super::operation::Operation;
+use super::script::{self, Ending, Script};
+use super::settings::Settings;
+use super::standby::Feed;
+use crate::judge::{DIRECTORY, Judge};
+
+/// Blocks that the set-up adds at once.
+const BATCH_BLOCKS: u32 = 8;
+
+/// Makes the relations that the case starts with, and shuts down, so that the pool starts cold.
+pub(super) fn populate(judge: &Judge, settings: &Settings) {
+    if settings.relations == 0 {
+        return;
+    }
+    let mut roomy = judge.clone();
+    (roomy.settings.buffers, roomy.settings.pin_limit) = (2 * BATCH_BLOCKS, Some(64));
+    (roomy.settings.io_workers, roomy.settings.background_writer_interval) = (0, None);
+    judge.machine.set_faults(Faults::none());
+    let _ = judge.machine.boot(|| {
+        let Ok(engine) = open(&roomy) else { return };
+        let Some(mut client) = Client::new(&roomy, Server::Primary(&engine)) else { return };
+        for relation in (0..settings.relations).map(|number| number as u8) {
+            client.perform(&Operation::Create { relation });
+            for first in (0..settings.blocks).step_by(BATCH_BLOCKS as usize) {
+                let more = ((settings.blocks - first).min(BATCH_BLOCKS) - 1) as u8;
+                client.perform(&Operation::Extend {
+                    relation,
+                    fork: 0,
+                    more,
+                    write: true,
+                    ring: None,
+                });
+                pinfall::progress();
+            }
+        }
+        drop(client);
+        shut_down(&roomy, engine);
+    });
+}
+
+pub(super) fn run(judge: &Judge, script: &Script<'_>, feed: Option<&Feed>) {
+    let ending = script.keep_booting(judge, || {
+        let engine = match open(judge) {
+            Ok(engine) => engine,
+            Err(ending) => return ending,
+        };
+        let work =
+            || script.perform(judge, Server::Primary(&engine)) && verify_calmly(judge, &engine);
+        let finished = match feed {
+            None => work(),
+            Some(feed) => thread::scope(|scope| {
+                feed.start_shipping();
+                script::spawn(scope, "shipper", || feed.ship(judge, &engine));
+                let finished = work();
+                feed.stop_shipping(finished);
+                finished
+            }),
+        };
+        if finished { shut_down(judge, engine) } else { Ending::Stopped }
+    });
+    // A clean shutdown must have left everything durable.
+    if ending == Ending::Finished && feed.is_none() && pinfall::draw(4) == 1 {
+        judge.machine.crash(Crash::PowerCut);
+        let _ = judge.machine.boot(|| open(judge).map(|engine| verify_calmly(judge, &engine)));
+    }
+}
+
+pub(super) fn open(judge: &Judge) -> Result<Engine, Ending> {
+    judge.ask(|server, _| server.starting(Role::Primary, judge.settings.buffers));
+    let (since, had_torn_page) = (judge.now(), judge.disk_has_torn_page());
+    let engine = Engine::open(DIRECTORY, judge.settings.clone()).map_err(|error| {
+        judge.check_error(since, &error, 0);
+        if matches!(error, Error::CorruptPage(_)) { Ending::Rotten } else { Ending::Stopped }
+    })?;
+    sometimes!("recovery repairs a torn page", had_torn_page && !judge.disk_has_torn_page());
+    let relations: Vec<_> = engine.backend().relations().iter().map(|id| Relation(id.0)).collect();
+    judge.check(|server, _| server.saw_relations(&relations));
+    pinfall::progress();
+    Ok(engine)
+}
+
+/// Switches the faults off, and reads everything. Returns false if the engine had stopped.
+pub(super) fn verify_calmly(judge: &Judge, engine: &Engine) -> bool {
+    judge.machine.set_faults(Faults::none());
+    Client::new(judge, Server::Primary(engine)).is_some_and(|mut client| client.verify_all())
+}
+
+pub(super) fn shut_down(judge: &Judge, engine: Engine) -> Ending {
+    let (since, pool) = (judge.now(), Inspector::of_engine(&engine));
+    let done = engine.shut_down().inspect_err(|error| judge.check_error(since, error, 0));
+    judge.check_listing(&pool);
+    if done.is_ok() { Ending::Finished } else { Ending::Stopped }
+}

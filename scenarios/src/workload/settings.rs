@@ -1,0 +1,176 @@
+//! What is fixed for a whole run: the engine's settings, the disk's, and the data to start from.
+
+use std::time::Duration;
+
+use pinfall::{Fault, Faults};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Forwarding {
+    #[serde(alias = "count")]
+    Npinned,
+    Sentinel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Lookups {
+    Never,
+    InRecovery,
+    Always,
+}
+
+/// Those that the engine has too mean the same here. Saved replays leave out none, so a default
+/// may change, but a new setting's default must mean what runs did without it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Settings {
+    pub(crate) buffers: u32,
+    pub(crate) page_size: u32,
+    pub(crate) segment_blocks: u32,
+    pub(crate) log_segment_bytes: u32,
+    pub(crate) pin_limit: u32,
+    pub(crate) io_combine_limit: u32,
+    pub(crate) io_concurrency: u32,
+    pub(crate) maintenance_io_concurrency: u32,
+    pub(crate) io_workers: u32,
+    pub(crate) forwarding: Forwarding,
+    pub(crate) bulk_read_ring: u32,
+    pub(crate) bulk_write_ring: u32,
+    pub(crate) vacuum_ring: u32,
+    pub(crate) page_images: bool,
+    pub(crate) lookups: Lookups,
+    pub(crate) lookup_divisor: u32,
+    pub(crate) sync_queue: u32,
+    pub(crate) checkpoint_interval_ms: u32,
+    /// Zero for no background writer.
+    pub(crate) background_writer_ms: u32,
+    /// Relations 0 and up exist at the start, each with this many blocks, all written.
+    pub(crate) relations: u32,
+    pub(crate) blocks: u32,
+    /// How many of a machine's processes may meet a crash that no operation asks for.
+    pub(crate) crashes: u32,
+    pub(crate) sector_size: u32,
+    pub(crate) bit_rot: bool,
+    /// How often the standby is fed, and with about how much.
+    pub(crate) feed_interval_us: u32,
+    pub(crate) feed_bytes: u32,
+    /// Whether the standby takes over when the primary has finished.
+    pub(crate) promote: bool,
+}
+
+/// The plainest run that can still read ahead: roomy, with no background work.
+impl Default for Settings {
+    fn default() -> Self {
+        Settings {
+            buffers: 64,
+            page_size: 64,
+            segment_blocks: 64,
+            log_segment_bytes: 65_536,
+            pin_limit: 32,
+            io_combine_limit: 4,
+            io_concurrency: 0,
+            maintenance_io_concurrency: 0,
+            io_workers: 0,
+            forwarding: Forwarding::Npinned,
+            bulk_read_ring: 8,
+            bulk_write_ring: 8,
+            vacuum_ring: 8,
+            page_images: true,
+            lookups: Lookups::InRecovery,
+            lookup_divisor: 32,
+            sync_queue: 64,
+            checkpoint_interval_ms: 300_000,
+            background_writer_ms: 0,
+            relations: 1,
+            blocks: 4,
+            crashes: 2,
+            sector_size: 512,
+            bit_rot: false,
+            feed_interval_us: 1000,
+            feed_bytes: 4096,
+            promote: false,
+        }
+    }
+}
+
+impl Settings {
+    pub(super) fn for_engine(&self, has_standby: bool) -> pinfall_core::Settings {
+        let milliseconds = |count: u32| Duration::from_millis(count.into());
+        let mut engine = pinfall_core::Settings::default();
+        engine.buffers = self.buffers;
+        engine.page_size = self.page_size;
+        engine.segment_blocks = self.segment_blocks;
+        engine.log_segment_bytes = self.log_segment_bytes;
+        engine.pin_limit = Some(self.pin_limit);
+        engine.io_combine_limit = self.io_combine_limit;
+        engine.io_concurrency = self.io_concurrency;
+        engine.maintenance_io_concurrency = self.maintenance_io_concurrency;
+        engine.io_workers = self.io_workers;
+        engine.forwarding = match self.forwarding {
+            Forwarding::Npinned => pinfall_core::Forwarding::Count,
+            Forwarding::Sentinel => pinfall_core::Forwarding::Sentinel,
+        };
+        engine.bulk_read_ring = Some(self.bulk_read_ring);
+        engine.bulk_write_ring = self.bulk_write_ring;
+        engine.vacuum_ring = self.vacuum_ring;
+        engine.ring_cap = Some(self.buffers);
+        engine.page_images = self.page_images;
+        engine.lookups = match self.lookups {
+            Lookups::Never => pinfall_core::Lookups::Never,
+            Lookups::InRecovery => pinfall_core::Lookups::InRecovery,
+            Lookups::Always => pinfall_core::Lookups::Always,
+        };
+        engine.lookup_divisor = self.lookup_divisor;
+        engine.sync_queue = Some(self.sync_queue);
+        engine.checkpoint_interval = milliseconds(self.checkpoint_interval_ms);
+        engine.background_writer_interval =
+            (self.background_writer_ms > 0).then(|| milliseconds(self.background_writer_ms));
+        engine.keep_log_for_standby = has_standby;
+        engine
+    }
+
+    pub(super) fn validate(&self) -> Result<(), String> {
+        self.for_engine(false).validate().map_err(|error| error.to_string())?;
+        let ranges = [
+            ("buffers", self.buffers, 4..=1 << 20),
+            ("relations", self.relations, 0..=256),
+            ("blocks", self.blocks, 0..=1024),
+            ("crashes", self.crashes, 0..=1000),
+            ("sector_size", self.sector_size, 1..=1 << 20),
+            ("feed_interval_us", self.feed_interval_us, 50..=1_000_000),
+        ];
+        match ranges.into_iter().find(|(_, value, range)| !range.contains(value)) {
+            Some((name, value, range)) => Err(format!(
+                "{name} must be from {} to {}, not {value}",
+                range.start(),
+                range.end()
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// What may go wrong for a machine's process of this number, from 0.
+    pub(super) fn faults(&self, process: u32) -> Faults {
+        // Errors stop an engine too, so they must end some time for the run to finish.
+        if process > self.crashes + 1 {
+            return Faults::none();
+        }
+        let mut faults = Faults::default().with(Fault::StaleSize);
+        if process >= self.crashes {
+            faults = faults.without(Fault::Kill).without(Fault::PowerCut);
+        }
+        if self.bit_rot {
+            faults = faults.with(Fault::BitRot);
+        }
+        // No engine can repair half a page without an image of it.
+        if !self.page_images {
+            faults = faults
+                .without(Fault::TornWrite)
+                .without(Fault::ShortWrite)
+                .without(Fault::PartialWrite);
+        }
+        faults
+    }
+}

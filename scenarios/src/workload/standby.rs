@@ -1,0 +1,230 @@
+//! The life of a standby, and the feed that carries the primary's log to it.
+
+use pinfall::time::Duration;
+use pinfall::{Faults, Witness, sometimes, thread};
+use pinfall_core::inspect::Inspector;
+use pinfall_core::{Engine, Error, LogPosition, Standby};
+use pinfall_model::{Position, Role};
+
+use super::client::{Client, Server};
+use super::operation::Operation;
+use super::primary;
+use super::script::{self, Ending, Script};
+use super::settings::Settings;
+use crate::judge::{DIRECTORY, Judge};
+
+/// Polls after which a reader gives up waiting for log, so that a stopped standby is restarted.
+const PATIENCE_POLLS: u32 = 40;
+
+/// The wire between the two machines. Either end can vanish at any time, so both ends poll.
+pub(super) struct Feed {
+    wire: Witness<Wire>,
+    interval: Duration,
+    bytes: usize,
+    promotes: bool,
+}
+
+#[derive(Default)]
+struct Wire {
+    in_flight: Option<Vec<u8>>,
+    /// How far the standby has said that its log is durable.
+    stored: LogPosition,
+    /// Set when the present shipper should end: at once, or when it has shipped everything.
+    stop: Option<Stop>,
+    primary_has_ended: bool,
+    standby_has_ended: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stop {
+    Now,
+    WhenDrained,
+}
+
+impl Feed {
+    pub(super) fn new(settings: &Settings) -> Self {
+        Feed {
+            wire: Witness::default(),
+            interval: Duration::from_micros(settings.feed_interval_us.into()),
+            bytes: settings.feed_bytes as usize,
+            promotes: settings.promote,
+        }
+    }
+
+    /// The body of the primary's shipper.
+    pub(super) fn ship(&self, judge: &Judge, engine: &Engine) {
+        while let Some((stored, is_busy, stop, is_unwanted)) = self
+            .wire
+            .with(|wire| (wire.stored, wire.in_flight.is_some(), wire.stop, wire.standby_has_ended))
+        {
+            // A standby that is to be promoted is left as far behind as it happens to be.
+            if is_unwanted || stop == Some(Stop::Now) || (stop.is_some() && self.promotes) {
+                break;
+            }
+            let since = judge.now();
+            match (!is_busy).then(|| engine.ship_log(stored, self.bytes)) {
+                Some(Ok(None)) if stop.is_some() => break,
+                Some(Ok(shipment)) => drop(self.wire.with(|wire| wire.in_flight = shipment)),
+                Some(Err(error)) => judge.check_error(since, &error, 0),
+                None => {}
+            }
+            thread::sleep(self.interval);
+        }
+    }
+
+    pub(super) fn start_shipping(&self) {
+        self.wire.with(|wire| wire.stop = None);
+    }
+
+    pub(super) fn stop_shipping(&self, when_drained: bool) {
+        self.wire.with(|wire| {
+            wire.stop = Some(if when_drained { Stop::WhenDrained } else { Stop::Now })
+        });
+    }
+
+    pub(super) fn primary_has_ended(&self) {
+        self.wire.with(|wire| wire.primary_has_ended = true);
+    }
+
+    fn has_dried_up(&self) -> bool {
+        self.wire.with(|wire| wire.primary_has_ended && wire.in_flight.is_none()).unwrap_or(true)
+    }
+
+    /// Stores whatever is on the wire. Returns false if the standby has stopped.
+    fn deliver(&self, judge: &Judge, standby: &Standby) -> bool {
+        let (since, shipment) =
+            (judge.now(), self.wire.with(|wire| wire.in_flight.take()).flatten());
+        let stored = match shipment {
+            Some(shipment) => standby.receive(&shipment).inspect(|_| pinfall::progress()),
+            None => {
+                standby.backend().map(drop).or_else(ignore_inconsistency).map(|()| standby.stored())
+            }
+        };
+        let Ok(stored) = stored.inspect_err(|error| judge.check_error(since, error, 0)) else {
+            return false;
+        };
+        judge.check_durable(|server, actor| server.stored(actor, Position(stored.0)));
+        self.wire.with(|wire| wire.stored = stored).is_some()
+    }
+
+    /// Waits until the standby has log that it has not replayed, or for a while.
+    pub(super) fn wait_for_news(&self, standby: &Standby) {
+        for _ in 0..PATIENCE_POLLS {
+            if standby.stored() > standby.replayed() || self.has_dried_up() {
+                return;
+            }
+            thread::sleep(self.interval / 2);
+        }
+    }
+}
+
+fn ignore_inconsistency(error: Error) -> Result<(), Error> {
+    if matches!(error, Error::NotConsistent) { Ok(()) } else { Err(error) }
+}
+
+pub(super) fn run(judge: &Judge, script: &Script<'_>, feed: &Feed) {
+    let was_inconsistent = Witness::new(false);
+    script.keep_booting(judge, || {
+        judge.ask(|server, _| server.starting(Role::Standby, judge.settings.buffers));
+        let since = judge.now();
+        let standby = match Standby::open(DIRECTORY, judge.settings.clone()) {
+            Ok(standby) => standby,
+            // A crash has cut its promotion short, after the point of no return.
+            Err(Error::WrongRole(_)) if feed.promotes => {
+                return primary::open(judge)
+                    .map_or_else(|ending| ending, |it| serve_as_primary(judge, it));
+            }
+            Err(error) => {
+                judge.check_error(since, &error, 0);
+                return Ending::Stopped;
+            }
+        };
+        let is_inconsistent = standby.backend().is_err() && standby.stored() > LogPosition(0);
+        let before = was_inconsistent.with(|it| std::mem::replace(it, is_inconsistent));
+        sometimes!("a standby restarts before it is consistent", before == Some(true));
+
+        if !follow(judge, script, feed, &standby, &was_inconsistent) {
+            let has_rot = judge.ask(|server, _| server.has_rot()) == Some(true);
+            return if has_rot { Ending::Rotten } else { Ending::Stopped };
+        }
+        finish(judge, feed, standby)
+    });
+    feed.wire.with(|wire| wire.standby_has_ended = true);
+}
+
+/// Receives and reads until both are done. Returns false if the standby stopped first.
+fn follow(
+    judge: &Judge,
+    script: &Script<'_>,
+    feed: &Feed,
+    standby: &Standby,
+    inconsistent: &Witness<bool>,
+) -> bool {
+    let is_running = Witness::new(true);
+    let goes_on = || is_running.with(|it| *it) == Some(true);
+    let stop_unless = |holds: bool| is_running.with(|it| *it &= holds);
+    thread::scope(|scope| {
+        script::spawn(scope, "receiver", || {
+            while goes_on() && !feed.has_dried_up() {
+                stop_unless(feed.deliver(judge, standby));
+                thread::sleep(feed.interval);
+            }
+        });
+        while goes_on() && standby.stored() == LogPosition(0) && !feed.has_dried_up() {
+            thread::sleep(feed.interval);
+        }
+        if goes_on() && standby.stored() > LogPosition(0) {
+            stop_unless(wait_for_replay(judge, standby, LogPosition(0)));
+            inconsistent.with(|it| *it = false);
+            stop_unless(goes_on() && script.perform(judge, Server::Standby(standby, feed)));
+        }
+    });
+    is_running.into_inner()
+}
+
+fn wait_for_replay(judge: &Judge, standby: &Standby, position: LogPosition) -> bool {
+    let since = judge.now();
+    standby
+        .wait_for_replay(position)
+        .inspect_err(|error| judge.check_error(since, error, 0))
+        .is_ok()
+}
+
+/// Promotes the standby, or lets it catch up, and checks all that it holds.
+fn finish(judge: &Judge, feed: &Feed, standby: Standby) -> Ending {
+    let (since, stored) = (judge.now(), standby.stored());
+    if stored == LogPosition(0) {
+        return Ending::Finished;
+    }
+    if feed.promotes {
+        return match standby.promote() {
+            Ok(engine) => serve_as_primary(judge, engine),
+            Err(error) => {
+                judge.check_error(since, &error, 0);
+                Ending::Stopped
+            }
+        };
+    }
+    judge.machine.set_faults(Faults::none());
+    let verify = || {
+        Client::new(judge, Server::Standby(&standby, feed)).is_some_and(|mut it| it.verify_all())
+    };
+    if !(wait_for_replay(judge, &standby, stored) && verify()) {
+        return Ending::Stopped;
+    }
+    let pool = Inspector::of_standby(&standby);
+    let done = standby.shut_down().inspect_err(|error| judge.check_error(since, error, 0));
+    judge.check_listing(&pool);
+    if done.is_ok() { Ending::Finished } else { Ending::Stopped }
+}
+
+/// Shows that a promoted standby can be written, and holds what it should.
+fn serve_as_primary(judge: &Judge, engine: Engine) -> Ending {
+    let write = Operation::Extend { relation: 0, fork: 0, more: 0, write: true, ring: None };
+    let wrote = Client::new(judge, Server::Primary(&engine))
+        .is_some_and(|mut client| client.perform(&write) && client.perform(&Operation::Commit));
+    if wrote && primary::verify_calmly(judge, &engine) {
+        return primary::shut_down(judge, engine);
+    }
+    Ending::Stopped
+}
