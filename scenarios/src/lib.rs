@@ -15,12 +15,13 @@ use pinfall_model::Rule;
 
 use self::workload::Workload;
 
-/// The scenarios `general`, `standby` and `recovery`, with the defects and rules described.
+/// The scenarios `general`, `standby`, `recovery` and `stream`, with the defects and rules.
 pub fn suite() -> Suite {
     let suite = Suite::new()
         .scenario(Workload::General)
         .scenario(Workload::Standby)
-        .optional_scenario(Workload::Recovery);
+        .optional_scenario(Workload::Recovery)
+        .optional_scenario(Workload::Stream);
     let suite = defects::ALL.iter().fold(suite, |suite, (name, origin, mistake)| {
         suite.defect(*name, format!("{mistake} ({origin})"))
     });

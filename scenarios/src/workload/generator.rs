@@ -57,7 +57,7 @@ const RESTARTING: &Mix = &[(Kind::Checkpoint, 3), (Kind::Crash, 2), (Kind::Hint,
 pub(super) fn generate(workload: Workload, source: &mut Unstructured<'_>) -> Result<Case> {
     let settings = draw_settings(workload, source)?;
     let themes: &[&Mix] = match (workload, source.int_in_range(0..=7)?) {
-        (Workload::General, 0..=2) => &[READING],
+        (Workload::General, 0..=2) | (Workload::Stream, _) => &[READING],
         (Workload::General, 3) => &[READING, WRITING],
         (Workload::General, 4) | (Workload::Standby, 0..=2) => &[WRITING],
         (Workload::General, 5) => &[READING, WRITING, RESHAPING],
@@ -67,7 +67,7 @@ pub(super) fn generate(workload: Workload, source: &mut Unstructured<'_>) -> Res
     let mut case = Case::new(settings.clone());
     let mut generator = Generator::new(&settings, source)?;
     let backends = *generator.source.choose(match workload {
-        Workload::General => &[2, 2, 2, 3, 3, 4, 1][..],
+        Workload::General | Workload::Stream => &[2, 2, 2, 3, 3, 4, 1][..],
         Workload::Recovery | Workload::Standby => &[1, 1, 2, 3],
     })?;
     generator.add_tasks(&mut case, "backend", backends, themes)?;
@@ -115,7 +115,7 @@ fn draw_settings(workload: Workload, source: &mut Unstructured<'_>) -> Result<Se
         background_writer_ms: pick(&[0, 1, 1, 5])?,
         relations: pick(if has_many { &[4, 2, 8, 24] } else { &[1, 1, 1, 1, 2, 2, 3, 0] })?,
         blocks: pick(match workload {
-            Workload::General => &[8, 2, 4, 6, 12, 16, 24],
+            Workload::General | Workload::Stream => &[8, 2, 4, 6, 12, 16, 24],
             Workload::Standby => &[4, 1, 2, 6, 10],
             Workload::Recovery => &[1, 0, 1, 2, 3],
         })?,
@@ -126,11 +126,20 @@ fn draw_settings(workload: Workload, source: &mut Unstructured<'_>) -> Result<Se
         feed_bytes: pick(&[4096, 1, 200])?,
         promote: pick(&[0, 0, 1])? == 1,
     };
-    let mut settings = if is_postgres { with_postgres_defaults(drawn) } else { drawn };
+    let mut settings = match workload {
+        Workload::Stream => without_background_work(drawn),
+        _ if is_postgres => with_postgres_defaults(drawn),
+        _ => drawn,
+    };
     if settings.relations == 0 {
         settings.blocks = 0;
     }
     Ok(settings)
+}
+
+fn without_background_work(settings: Settings) -> Settings {
+    let (crashes, checkpoint_interval_ms, background_writer_ms) = (0, 300_000, 0);
+    Settings { relations: 1, crashes, checkpoint_interval_ms, background_writer_ms, ..settings }
 }
 
 fn with_postgres_defaults(settings: Settings) -> Settings {

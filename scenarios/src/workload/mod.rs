@@ -1,6 +1,6 @@
 //! The workload: backends that do all that the engine allows, on machines that fail.
 //!
-//! The three scenarios share their settings, their operations and the way that they run. They
+//! The scenarios share their settings, their operations and the way that they run. They
 //! differ only in the cases that they generate.
 
 mod client;
@@ -32,6 +32,8 @@ pub(crate) enum Workload {
     Recovery,
     /// A primary, and a standby that is read while it follows.
     Standby,
+    /// A primary that is only read, mostly by streams, and never crashes. Its runs are short.
+    Stream,
 }
 
 impl Scenario for Workload {
@@ -45,6 +47,7 @@ impl Scenario for Workload {
             Workload::General => "general",
             Workload::Recovery => "recovery",
             Workload::Standby => "standby",
+            Workload::Stream => "stream",
         }
     }
 
