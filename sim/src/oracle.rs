@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
+use std::io::{Cursor, Write};
 use std::panic::Location;
 
 use crate::failure::Failure;
@@ -12,8 +13,8 @@ use crate::harness::{Witness, fail};
 use crate::runtime;
 use crate::trace::StepKind;
 
-/// Values are cut to this many characters in reports.
-const MOST_CHARACTERS: usize = 60;
+/// Values are cut to this many bytes in reports.
+const MOST_BYTES: usize = 60;
 
 /// Checks reads, and the state after recovery, against the writes that were acknowledged.
 ///
@@ -239,10 +240,11 @@ fn announce(text: impl FnOnce() -> String) {
     runtime::emit(StepKind::Event, Location::caller(), text);
 }
 
+/// Stops formatting at the limit, since a value may be megabytes long.
 fn brief(value: &impl Debug) -> String {
-    let text = format!("{value:?}");
-    match text.char_indices().nth(MOST_CHARACTERS) {
-        Some((cut, _)) => format!("{}...", &text[..cut]),
-        None => text,
-    }
+    let mut room = [0; MOST_BYTES];
+    let mut cursor = Cursor::new(&mut room[..]);
+    let ending = if write!(cursor, "{value:?}").is_ok() { "" } else { "..." };
+    let length = cursor.position() as usize;
+    String::from_utf8_lossy(&room[..length]).into_owned() + ending
 }

@@ -248,6 +248,7 @@ impl Run {
             shielded: false,
             panic: None,
             foreign: false,
+            has_handle: false,
             locals: Vec::new(),
         });
         self.tasks[id.index()].cursor = self.cursor_at_start_of(ScopeKey::Round(id.0, 0));

@@ -107,6 +107,8 @@ pub(super) struct Task {
     pub(super) panic: Option<Failure>,
     /// It is inside code that can be neither suspended nor unwound.
     pub(super) foreign: bool,
+    /// Somebody has its `JoinHandle`, and may join it in a destructor.
+    pub(super) has_handle: bool,
     pub(super) locals: Vec<Local>,
 }
 

@@ -2,8 +2,9 @@
 //!
 //! 1. The surviving disk is taken first. Dead tasks get a throwaway copy on which I/O succeeds,
 //!    because destructors unwrap results.
-//! 2. Tasks unwind one at a time: runnable ones first, idle ones last, since a destructor may be
-//!    about to join them. A task that holds a lock runs on until it holds none, if that is soon.
+//! 2. Tasks unwind one at a time. Idle ones go late, and those whose handle somebody still has go
+//!    last, since a destructor may be about to join them. A task that holds a lock runs on until
+//!    it holds none, if that is soon.
 //! 3. While one waits in a destructor, the others run on.
 //! 4. Nothing is thrown into a task that is already unwinding: that would abort the process.
 //! 5. A task inside foreign code runs out of it before any other, which may want its real locks.
@@ -39,6 +40,10 @@ impl Run {
     /// Whether the tasks that run now are those of a stopped machine, or of a run that has ended.
     pub(crate) fn is_tearing_down(&self) -> bool {
         self.teardown.is_some()
+    }
+
+    pub(crate) fn note_handle(&mut self, task: TaskId, exists: bool) {
+        self.tasks[task.index()].has_handle = exists;
     }
 
     /// Declares the tasks of one machine dead, or all tasks.
@@ -96,7 +101,7 @@ impl Run {
         let (id, task) =
             self.dying().filter(|(_, task)| task.life == Life::Dead).min_by_key(|(id, task)| {
                 let idle = task.wait().map(|wait| wait.kind.is_idle());
-                (!task.unwinding, idle, task.held.is_empty(), *id)
+                (!task.unwinding, task.has_handle, idle, task.held.is_empty(), *id)
             })?;
         if !task.is_runnable() {
             self.wake(id, Woken::Early);

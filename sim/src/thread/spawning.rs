@@ -45,11 +45,17 @@ impl Builder {
         if !runtime::in_run() {
             let real = self.into_real().spawn(body)?;
             let thread = Thread::real(real.thread().clone());
-            return Ok(JoinHandle { thread, inner: Joinable::Real(real), substitute: unit });
+            return Ok(JoinHandle {
+                thread,
+                inner: Joinable::Real(real),
+                substitute: unit,
+                _claim: None,
+            });
         }
         let (slot, entry) = with_result_slot(body);
         let (thread, task) = start_task(self.name, None, Box::new(entry), slot);
-        let handle = JoinHandle { thread, inner: Joinable::Task(task), substitute: unit };
+        let _claim = Some(Claim::on(task.id));
+        let handle = JoinHandle { thread, inner: Joinable::Task(task), substitute: unit, _claim };
         runtime::point(PointKind::Spawn, ObjectId::NONE, std::panic::Location::caller());
         Ok(handle)
     }
@@ -164,6 +170,28 @@ pub struct JoinHandle<T> {
     thread: Thread,
     inner: Joinable<std::thread::JoinHandle<T>, T>,
     substitute: fn() -> Option<T>,
+    _claim: Option<Claim>,
+}
+
+/// Tells teardown, for as long as it lives, that somebody may still join the task.
+struct Claim {
+    run: u64,
+    task: TaskId,
+}
+
+impl Claim {
+    fn on(task: TaskId) -> Self {
+        runtime::inside(|run| {
+            run.note_handle(task, true);
+            Claim { run: run.serial, task }
+        })
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        runtime::with(|run| (run.serial == self.run).then(|| run.note_handle(self.task, false)));
+    }
 }
 
 impl<T> JoinHandle<T> {

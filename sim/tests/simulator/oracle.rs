@@ -99,3 +99,11 @@ fn recovery_keeps_all_of_a_write_or_none() {
     assert_eq!(recovering(&[('a', 1), ('b', 1)]), None);
     assert_eq!(recovering(&[('b', 1)]).as_deref(), Some("oracle.atomic"));
 }
+
+#[test]
+fn a_long_value_is_cut_short_in_the_report() {
+    let report =
+        crate::searches::failure_of(|| Oracle::new().check_recovered([(1, vec![7; 9000])]));
+    crate::searches::assert_mentions(&report, "actual:   [7, 7, ");
+    assert!(report.to_string().contains("7,...") && report.to_string().len() < 500, "{report}");
+}

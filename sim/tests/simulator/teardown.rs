@@ -72,6 +72,37 @@ fn a_destructor_can_send_to_a_worker_that_died_first() {
 }
 
 #[test]
+fn the_last_owner_of_an_engine_can_flush_and_join_its_busy_worker() {
+    struct Engine {
+        flushes: Option<mpsc::Sender<mpsc::Sender<()>>>,
+        worker: Option<thread::JoinHandle<std::io::Result<()>>>,
+    }
+    impl Engine {
+        fn flush(&self) {
+            let (done, answer) = mpsc::channel();
+            self.flushes.as_ref().unwrap().send(done).unwrap();
+            answer.recv().unwrap();
+        }
+    }
+    impl Drop for Engine {
+        fn drop(&mut self) {
+            self.flush();
+            self.flushes = None;
+            self.worker.take().unwrap().join().unwrap().unwrap();
+        }
+    }
+
+    ends_cleanly(|_| {
+        let (flushes, queue) = mpsc::channel::<mpsc::Sender<()>>();
+        let flush = |done: mpsc::Sender<()>| fs::write("data", "x").map(|()| _ = done.send(()));
+        let worker = thread::spawn(move || queue.iter().try_for_each(flush));
+        let engine = Arc::new(Engine { flushes: Some(flushes), worker: Some(worker) });
+        let clients = [Arc::clone(&engine), engine].map(|it| thread::spawn(move || it.flush()));
+        clients.into_iter().for_each(|client| client.join().unwrap());
+    });
+}
+
+#[test]
 fn waiters_and_thread_locals_are_unwound() {
     pinfall::thread_local!(static KEPT: RefCell<Option<Arc<()>>> = RefCell::new(None));
     ends_cleanly(|resource| {
