@@ -68,6 +68,8 @@ impl<'a> Explainer<'a> {
         };
         let Failing { case, outcome } =
             shrink::shrink(&mut self.runner, Failing { case, outcome }, request);
+        // Shrinking a case that leaks can use up a runner's allowance of parked threads.
+        self.runner = Runner::default();
         let plan = Plan { traced: true, ..Plan::scripted(outcome.decisions, &plan.defects) };
         let mut traced = self.runner.run(&case, plan.clone());
         match traced.failure.take() {
