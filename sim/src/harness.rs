@@ -51,6 +51,13 @@ pub fn draw(bound: u64) -> u64 {
 
 /// Runs `prepare` under the default schedule, and leaves its steps out of the report's story.
 /// A search then spends its choices on the test itself. Faults stay as the machines have them.
+///
+/// ```
+/// pinfall::check(|| {
+///     pinfall::set_up(|| pinfall::fs::create_dir_all("data/log")).unwrap();
+///     assert!(pinfall::fs::exists("data").unwrap());
+/// });
+/// ```
 pub fn set_up<R>(prepare: impl FnOnce() -> R) -> R {
     struct Restore(Option<bool>);
     impl Drop for Restore {

@@ -40,7 +40,9 @@ impl Scenario for KeyValue {
 
         // redb promises nothing about a file whose creation was cut short.
         machine.set_faults(Faults::none());
-        machine.boot(|| Store::create(settings)).expect("no crash").expect("no fault");
+        pinfall::set_up(|| machine.boot(|| Store::create(settings)))
+            .expect("no crash")
+            .expect("no fault");
 
         machine.set_faults(Faults::default());
         let begun: Vec<Witness<usize>> = case.tasks().iter().map(|_| Witness::new(0)).collect();
