@@ -30,6 +30,11 @@ fn length_of_file(metadata: fs::Metadata) -> Option<u64> {
     metadata.is_file().then_some(metadata.len())
 }
 
+/// Renaming a file onto a directory above it, with a final slash, earns either of two errors.
+fn is_wrong_twice(from: &str, to: &str) -> bool {
+    (from.ends_with('/') || to.ends_with('/')) && Path::new(from).starts_with(to)
+}
+
 fn one(root: &Path, files: &mut [Option<fs::File>], call: &Call, fill: u8) -> String {
     match *call {
         Call::Open(handle, path, [read, write, append, truncate, create, create_new]) => {
@@ -46,8 +51,7 @@ fn one(root: &Path, files: &mut [Option<fs::File>], call: &Call, fill: u8) -> St
         Call::OnFile(handle, ref call) => {
             files[handle].as_ref().map(|file| on_file(file, call, fill)).unwrap_or_default()
         }
-        // This is wrong in two ways, and versions of Linux differ on which they report.
-        Call::Rename(from, to) if to.ends_with('/') && from.starts_with(to) => String::new(),
+        Call::Rename(from, to) if is_wrong_twice(from, to) => String::new(),
         Call::Rename(from, to) => show(fs::rename(root.join(from), root.join(to))),
         Call::Copy(from, to) => show(fs::copy(root.join(from), root.join(to))),
         Call::OnPath(path, call) => on_path(&root.join(path), call, fill),
