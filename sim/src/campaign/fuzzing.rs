@@ -70,9 +70,13 @@ impl FuzzTarget {
     fn run(&self, input: &[u8]) -> Option<Failed> {
         let (&scenario, rest) = input.split_first().unwrap_or((&0, &[]));
         let (cues, case) = rest.split_at(rest.len().min(CUE_BYTES));
-        // Settings that clash with the forced ones make no run.
         let scenario = self.subject.scenario(scenario.into());
-        let case = scenario.case_from_bytes(case, &self.subject.forced).ok()?;
+        // A fuzzer's bytes are mostly zeros and repeats, which would make dull cases.
+        let mut bytes = scenario.seed_bytes(0);
+        bytes.resize(bytes.len().max(case.len()), 0);
+        bytes.iter_mut().zip(case).for_each(|(byte, flips)| *byte ^= flips);
+        // Settings that clash with the forced ones make no run.
+        let case = scenario.case_from_bytes(&bytes, &self.subject.forced).ok()?;
         let quiet = Plan::scripted(Vec::new(), &self.subject.defects);
         let plan = Plan { improvise: Improvise::Cued(cues.to_vec()), ..quiet };
         let mut runner = self.runner.lock().unwrap_or_else(PoisonError::into_inner);

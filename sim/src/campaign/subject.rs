@@ -47,7 +47,9 @@ impl Subject {
     }
 
     pub(super) fn case(&self, seed: u64) -> Result<Arc<dyn AnyCase>, String> {
-        self.scenario(seed).case_from_seed(seed, &self.forced)
+        let scenario = self.scenario(seed);
+        let bytes = scenario.seed_bytes(seed);
+        scenario.case_from_bytes(&bytes, &self.forced)
     }
 }
 

@@ -32,11 +32,8 @@ pub(crate) trait AnyScenario: Send + Sync {
         bytes: &[u8],
         forced: &Settings,
     ) -> Result<Arc<dyn AnyCase>, String>;
-    fn case_from_seed(
-        self: Arc<Self>,
-        seed: u64,
-        forced: &Settings,
-    ) -> Result<Arc<dyn AnyCase>, String>;
+    /// The random bytes that `seed` stands for.
+    fn seed_bytes(&self, seed: u64) -> Vec<u8>;
     fn case_from_plain(self: Arc<Self>, plain: &PlainCase) -> Result<Arc<dyn AnyCase>, String>;
     /// Reads the case out of a replay file. It is not validated.
     fn case_from_text(self: Arc<Self>, text: &str) -> ron::error::SpannedResult<Arc<dyn AnyCase>>;
@@ -88,14 +85,10 @@ impl<S: Scenario> AnyScenario for S {
         Ok(Arc::new(Typed { scenario: self, case }))
     }
 
-    fn case_from_seed(
-        self: Arc<Self>,
-        seed: u64,
-        forced: &Settings,
-    ) -> Result<Arc<dyn AnyCase>, String> {
+    fn seed_bytes(&self, seed: u64) -> Vec<u8> {
         let mut bytes = vec![0; S::SEED_BYTES];
         ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut bytes);
-        self.case_from_bytes(&bytes, forced)
+        bytes
     }
 
     fn case_from_plain(self: Arc<Self>, plain: &PlainCase) -> Result<Arc<dyn AnyCase>, String> {

@@ -27,6 +27,8 @@ struct Cue {
     what: u8,
     /// Zero once the cue is spent.
     countdown: u32,
+    /// What the countdown starts from.
+    period: u32,
     /// Whom to switch to, the extent of the fault, or what the crash loses.
     how: u8,
 }
@@ -36,8 +38,9 @@ impl Cue {
     /// so that every scale has its chance.
     fn new([what, scale, digits, how]: [u8; 4], bits: u32) -> Self {
         let number = u32::from(digits) << 8 | u32::from(scale);
-        let countdown = number >> (16 - bits + u32::from(scale) % (bits - 1));
-        Cue { what, countdown: if number == 0 { 0 } else { countdown + 1 }, how }
+        let countdown = number >> (16 - bits + u32::from(scale) % (bits - 3));
+        let countdown = if number == 0 { 0 } else { countdown + 1 };
+        Cue { what, countdown, period: countdown, how }
     }
 
     /// Counts `chances` off, and says whether the cue's moment has come.
@@ -73,7 +76,7 @@ pub(super) fn improviser(input: &[u8]) -> Improviser {
     }
 }
 
-/// A switch counts the contests of its own task only, so the other tasks do not move it.
+/// A switch counts the contests of the task that it names, so the other tasks do not move it.
 struct Switches {
     cues: Vec<Cue>,
     /// Tasks that were switched out, oldest first. They wait for as long as the others can run.
@@ -83,15 +86,31 @@ struct Switches {
 /// A switch names its task by the low bits of its number.
 const TASKS_APART: u32 = 8;
 
+impl Cue {
+    /// A switch that comes again and again, for bugs that need tasks to run side by side.
+    fn repeats(&self) -> bool {
+        self.what >= 0xC0
+    }
+
+    fn concerns(&self, task: TaskId) -> bool {
+        self.what >= 0xE0 || u32::from(self.what) % TASKS_APART == task.0 % TASKS_APART
+    }
+}
+
 impl Strategy for Switches {
     fn pick(&mut self, contest: &Contest<'_>, _: &mut ChaCha8Rng) -> TaskId {
         let current = contest.current;
         self.held.retain(|task| *task != current);
-        let is_ours = |cue: &&mut Cue| u32::from(cue.what) % TASKS_APART == current.0 % TASKS_APART;
         let others = contest.runnable.iter().copied().filter(|task| *task != current);
-        if let Some(how) = due(self.cues.iter_mut().filter(is_ours)) {
+        if let Some(how) = due(self.cues.iter_mut().filter(|cue| cue.concerns(current))) {
+            for cue in self.cues.iter_mut().filter(|cue| cue.repeats() && cue.countdown == 0) {
+                cue.countdown = cue.period;
+            }
             self.held.push(current);
-            return others.cycle().nth(usize::from(how)).unwrap_or(current);
+            // Counted from the current task, so that a repeating switch gives each its turn.
+            let mut others: Vec<TaskId> = others.collect();
+            others.sort_by_key(|task| (*task < current, *task));
+            return others[usize::from(how) % others.len()];
         }
         match contest.turn {
             Turn::Continues | Turn::Yields => contest.default,

@@ -5,12 +5,15 @@ use std::io::Write;
 use std::panic::catch_unwind;
 
 use pinfall::{Failure, FuzzTarget, Machine, Report, Search, fs, thread};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 use crate::bank::suite;
 use crate::shell::Shell;
 
 tests![
     one_cue_makes_one_preemption_and_leaves_the_case_alone,
+    a_switch_can_repeat,
     cues_choose_faults_crashes_timers_and_draws,
     a_crashing_input_becomes_a_shrunk_replay,
 ];
@@ -27,14 +30,17 @@ const CASE: usize = 113;
 const DEPOSITS: [u8; 23] = [0, 1, 0, 0, 0, 0, 7, 0, 0, 0, 0, 8, 1, 0, 0, 0, 0, 5, 0, 0, 0, 0, 6];
 
 fn input(at: usize, cue: &[u8]) -> Vec<u8> {
-    let mut input = [&[0; CASE][..], &DEPOSITS].concat();
+    let mut seed_zero = [0; DEPOSITS.len()];
+    ChaCha8Rng::seed_from_u64(0).fill_bytes(&mut seed_zero);
+    let mut input = vec![0; CASE];
+    input.extend(DEPOSITS.iter().zip(seed_zero).map(|(wanted, there)| wanted ^ there));
     input[at..at + cue.len()].copy_from_slice(cue);
     input
 }
 
 /// Inputs with one cue at `at`, for each `what` and some early moments.
 fn cued(at: usize) -> impl Iterator<Item = Vec<u8>> {
-    (0..16).flat_map(move |what| (0..16).map(move |digits| input(at, &[what, 5, 4 * digits, 0])))
+    (0..16).flat_map(move |what| (0..32).map(move |digits| input(at, &[what, 3, digits, 0])))
 }
 
 fn unshrunk(search: Search) -> FuzzTarget {
@@ -53,9 +59,15 @@ fn one_cue_makes_one_preemption_and_leaves_the_case_alone() {
     // And the other way round: another amount leaves the decisions alone.
     let mut input = cued(SWITCHES).find(|it| target.shrink(it).is_some()).unwrap();
     let before = target.shrink(&input).unwrap().replay_text();
-    input[CASE + 6] = 9;
+    input[CASE + 6] ^= 7 ^ 9;
     let after = target.shrink(&input).unwrap().replay_text();
     assert_eq!((after != before, after), (true, before.replace("deposit(7)", "deposit(9)")));
+}
+
+fn a_switch_can_repeat() {
+    let target = unshrunk(Search::new(suite()).defect("lost-update"));
+    let at_every_point = input(SWITCHES, &[0xE0, 1, 0, 0]);
+    assert!(target.shrink(&at_every_point).unwrap().preemptions() > 4);
 }
 
 fn cues_choose_faults_crashes_timers_and_draws() {
