@@ -19,7 +19,8 @@ pub(crate) const DIRECTORY: &str = "db";
 /// What the judges of a run share.
 pub(crate) struct Court {
     database: Database,
-    actors: Vec<Actor>,
+    /// Each thread's name, and who it acts as.
+    actors: Vec<(String, Actor)>,
     stamps: u32,
 }
 
@@ -31,13 +32,14 @@ impl Court {
     }
 
     /// The model knows who acts from the simulator, not from the engine.
-    fn current_actor(&mut self) -> Actor {
+    fn current_actor(&mut self) -> &mut (String, Actor) {
         let thread = thread::current();
         let name = thread.name().unwrap_or("a thread");
-        self.actors.iter().find(|actor| *actor.0 == *name).cloned().unwrap_or_else(|| {
-            self.actors.push(Actor(name.into()));
-            Actor(name.into())
-        })
+        let index = self.actors.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
+            self.actors.push((name.to_owned(), Actor(name.into())));
+            self.actors.len() - 1
+        });
+        &mut self.actors[index]
     }
 }
 
@@ -75,7 +77,7 @@ impl Judge {
     /// Puts a question to the model. A task that a crash has killed gets no answer.
     pub(crate) fn ask<R>(&self, question: impl FnOnce(&mut Server<'_>, &Actor) -> R) -> Option<R> {
         self.court.with(|court| {
-            let actor = court.current_actor();
+            let actor = court.current_actor().1.clone();
             question(&mut court.database.server(self.site), &actor)
         })
     }
@@ -94,6 +96,30 @@ impl Judge {
         self.check(|server, actor| {
             self.look_at_log(server);
             fact(server, actor)
+        });
+    }
+
+    /// Has the model look at the disk now, for a rule that the other machine will be asked about.
+    pub(crate) fn look_at_disk(&self) {
+        self.ask(|server, _| self.look_at_log(server));
+    }
+
+    /// A checkpoint runs on its caller's thread, but its pins are its own.
+    pub(crate) fn as_checkpointer<R>(&self, checkpoint: impl FnOnce() -> R) -> R {
+        self.act_as("'s checkpoint");
+        let result = checkpoint();
+        self.act_as_self();
+        result
+    }
+
+    pub(crate) fn act_as_self(&self) {
+        self.act_as("");
+    }
+
+    fn act_as(&self, suffix: &str) {
+        self.court.with(|court| {
+            let (name, actor) = court.current_actor();
+            *actor = Actor(format!("{name}{suffix}").into());
         });
     }
 

@@ -41,6 +41,8 @@ pub(super) struct Client<'a> {
 impl<'a> Client<'a> {
     /// `None` if the engine has stopped.
     pub(super) fn new(judge: &'a Judge, server: Server<'a>) -> Option<Self> {
+        // A crash may have ended a task of this name in the middle of a checkpoint.
+        judge.act_as_self();
         let since = judge.now();
         let backend = match server {
             Server::Primary(engine) => engine.backend(),
@@ -161,10 +163,10 @@ impl<'a> Client<'a> {
                 self.truncate(relation, keep, all_forks)?
             }
             Operation::Drop { ref relations } => self.drop_relations(relations)?,
-            Operation::Checkpoint => match self.server {
-                Server::Primary(engine) => engine.checkpoint()?,
-                Server::Standby(standby, _) => standby.restartpoint()?,
-            },
+            Operation::Checkpoint => self.judge.as_checkpointer(|| match self.server {
+                Server::Primary(engine) => engine.checkpoint(),
+                Server::Standby(standby, _) => standby.restartpoint(),
+            })?,
             Operation::Sleep { ms } => thread::sleep(Duration::from_millis(ms.into())),
             Operation::Follow => {
                 if let Server::Standby(standby, feed) = self.server {

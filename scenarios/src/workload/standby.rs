@@ -64,7 +64,10 @@ impl Feed {
             let since = judge.now();
             match (!is_busy).then(|| engine.ship_log(stored, self.bytes)) {
                 Some(Ok(None)) if stop.is_some() => break,
-                Some(Ok(shipment)) => drop(self.wire.with(|wire| wire.in_flight = shipment)),
+                Some(Ok(shipment)) => {
+                    judge.look_at_disk();
+                    self.wire.with(|wire| wire.in_flight = shipment);
+                }
                 Some(Err(error)) => judge.check_error(since, &error, 0),
                 None => {}
             }
