@@ -118,10 +118,10 @@ impl Run {
         let task = self.task();
         let Life::Condemned { grace } = task.life else { return false };
         let at_rest = task.held.is_empty() || kind == PointKind::Block;
-        !task.shielded
-            && !task.foreign
-            && (grace == 0 || (kind.can_unwind() && at_rest))
-            && !matches!(kind, PointKind::Unlock | PointKind::Exit)
+        // A loop of nothing but swaps must end too. A store is never cut short: it may be the
+        // release of a spinlock that a destructor is about to need.
+        let is_overdue = grace == 0 && (kind.can_unwind() || kind == PointKind::Update);
+        !task.shielded && !task.foreign && (is_overdue || (kind.can_unwind() && at_rest))
     }
 
     pub(super) fn step_in_teardown(&mut self, kind: PointKind, turn: Turn) -> Next {
