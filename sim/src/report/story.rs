@@ -1,5 +1,7 @@
 //! Chooses the few steps that explain a failure.
 
+use std::collections::HashMap;
+
 use crate::failure::Failure;
 use crate::trace::{Step, StepKind};
 
@@ -34,14 +36,17 @@ pub(super) fn select<'a>(steps: &'a [Step], failure: &Failure) -> (Vec<&'a Step>
         StepKind::Point => (is_silent && step.text.contains("object")).then_some(3),
         StepKind::Kept | StepKind::Lost => None,
     };
-    // The most important first, and among equals the nearest to the failure.
-    let mut ranked: Vec<(u8, usize)> = steps
-        .iter()
-        .enumerate()
-        .rev()
-        .filter_map(|(index, step)| Some((rank(step)?, index)))
-        .collect();
-    ranked.sort_by_key(|(rank, _)| *rank);
+    // The most important first. Among equals, what seldom happens says more than routine does, and
+    // what is near the failure more than what is far.
+    let shape = |step: &Step| step.text.replace(|it: char| it.is_ascii_digit(), "");
+    let mut commonness: HashMap<String, usize> = HashMap::new();
+    steps.iter().for_each(|step| *commonness.entry(shape(step)).or_default() += 1);
+    let key =
+        |step: &Step| rank(step).map(|it| (it, if it == 2 { commonness[&shape(step)] } else { 0 }));
+    let numbered = steps.iter().enumerate().rev();
+    let mut ranked: Vec<_> =
+        numbered.filter_map(|(index, step)| Some((key(step)?, index))).collect();
+    ranked.sort_by_key(|(key, _)| *key);
     let left_out = ranked.len().saturating_sub(MOST_STEPS);
     ranked.truncate(MOST_STEPS);
     ranked.sort_by_key(|(_, index)| *index);

@@ -139,7 +139,7 @@ impl Page<'_> {
         let (steps, left_out) = story::select(&self.report.steps, &self.report.failure);
         writeln!(self.text)?;
         if left_out > 0 {
-            writeln!(self.text, "({} left out)", count(left_out, "earlier step"))?;
+            writeln!(self.text, "({} left out)", count(left_out, "lesser step"))?;
         }
         let width = steps.iter().map(|step| step.task.len()).max().unwrap_or(0);
         let mut last_task = "";

@@ -161,8 +161,8 @@ pub(crate) fn try_acquire<Guard>(
     attempt: impl FnOnce() -> Option<Guard>,
 ) -> Option<Guard> {
     inside(|run| {
-        if !run.is_unobserved() && !run.tried_locks.contains(&object) {
-            run.tried_locks.push(object);
+        if !run.is_unobserved() {
+            run.tried_locks.insert(object);
         }
     });
     take(object, kind, location, attempt)

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::events::Listener;
 use super::executor::Pulse;
@@ -102,7 +102,7 @@ pub(crate) struct Run {
     pub(super) next_timer: Duration,
     pub(super) objects: u32,
     /// The locks that some task has tried without waiting.
-    pub(super) tried_locks: Vec<ObjectId>,
+    pub(super) tried_locks: FxHashSet<ObjectId>,
     pub(super) machines: Vec<MachineState>,
     /// A machine that the driver must stop before anything else runs.
     pub(super) stopping: Option<(usize, Option<Crash>)>,
@@ -140,7 +140,7 @@ impl Run {
             waiting: Vec::new(),
             next_timer: Duration::MAX,
             objects: 0,
-            tried_locks: Vec::new(),
+            tried_locks: FxHashSet::default(),
             machines: vec![MachineState::host()],
             stopping: None,
             teardown: None,

@@ -35,9 +35,11 @@ impl Hazards {
         let mut rng = ChaCha8Rng::seed_from_u64(rng.random());
         let share_on = rng.random_range(0..4u32);
         let odds = Fault::ALL.map(|fault| match fault {
+            // Real threads overlap most while one waits for the disk, so this one is usual.
+            Fault::SlowIo => [0, 1, 2, 8][rng.random_range(0..4u32) as usize],
             _ if !rng.random_ratio(share_on, 4) => 0,
             // These fail no call, so a run can bear many.
-            Fault::SlowIo | Fault::ShortRead | Fault::StaleSize => log_uniform(&mut rng, 0, 4),
+            Fault::ShortRead | Fault::StaleSize => log_uniform(&mut rng, 0, 4),
             Fault::ShortWrite | Fault::Interrupted | Fault::ReadError => {
                 log_uniform(&mut rng, 2, 6)
             }

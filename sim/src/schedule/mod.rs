@@ -27,7 +27,7 @@ impl TaskId {
 }
 
 /// An atomic, lock or file, numbered by first use so that no address affects a run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct ObjectId(pub(crate) u32);
 
 impl ObjectId {
