@@ -6,7 +6,7 @@ use std::fmt;
 
 use crate::ids::{BufferId, LogPosition, PageId};
 
-/// A stream, numbered from 1 within its backend.
+/// A stream, numbered from 1 since the engine was opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StreamId(pub u32);
 
@@ -44,14 +44,15 @@ pub enum Event {
     IoUnpinned { buffer: BufferId, shared: u32 },
     SweptPinned { buffer: BufferId },
     SweepGaveUp,
-    ReadAccepted { stream: StreamId, first: PageId, asked: usize, accepted: usize, slot: usize },
+    ReadAsked { stream: StreamId, first: PageId, blocks: usize, slot: usize },
+    ReadByAnother { stream: StreamId, page: PageId },
     Forwarded { stream: StreamId, buffer: BufferId, slot: usize },
     PassedBack { stream: StreamId, buffer: BufferId, page: PageId, slot: usize },
     ForwardReleased { stream: StreamId, buffer: BufferId },
     SlotCopied { stream: StreamId, buffer: BufferId, from: usize, to: usize },
     FastPathEntered { stream: StreamId, buffer: BufferId, slot: usize },
     FastPathEnded { stream: StreamId, slot: usize },
-    StreamEmptied { stream: StreamId },
+    StreamEmptied { stream: StreamId, by_reset: bool },
     Extended { first: PageId, count: u32 },
     Dirtied { buffer: BufferId, page: PageId },
     Discarding { by_lookup: bool },
@@ -99,11 +100,15 @@ impl fmt::Display for Event {
             IoUnpinned { buffer, .. } => write!(f, "dropped the read's pin on {buffer}"),
             SweptPinned { buffer } => write!(f, "swept past {buffer}, which is pinned"),
             SweepGaveUp => write!(f, "found no unpinned buffer"),
-            ReadAccepted { stream, first, asked, accepted, slot } => {
-                write!(
-                    f,
-                    "{stream} asked for {asked} from {first} at slot {slot}, and got {accepted}"
-                )
+            ReadAsked { stream, first, blocks: 1, slot } => {
+                write!(f, "{stream} asks for {first}, in slot {slot}")
+            }
+            ReadAsked { stream, first, blocks, slot } => {
+                let (last, last_slot) = (first.block.plus(blocks - 1).0, slot + blocks - 1);
+                write!(f, "{stream} asks for {first} to {last}, in slots {slot} to {last_slot}")
+            }
+            ReadByAnother { stream, page } => {
+                write!(f, "{stream} needs no wait: somebody else's read has filled {page}")
             }
             Forwarded { stream, buffer, slot } => {
                 write!(f, "{stream} was forwarded {buffer}, still pinned, in slot {slot}")
@@ -124,7 +129,10 @@ impl fmt::Display for Event {
                     "{stream} ran out of blocks in the fast path, and emptied only slot {slot}"
                 )
             }
-            StreamEmptied { stream } => write!(f, "{stream} let go of all that it held"),
+            StreamEmptied { stream, by_reset: true } => {
+                write!(f, "{stream} is reset, and its slots stay as they are")
+            }
+            StreamEmptied { stream, .. } => write!(f, "{stream} let go of all that it held"),
             Extended { first, count } => write!(f, "added {count} from {first}"),
             Dirtied { buffer, page } => write!(f, "marked {page} dirty in {buffer}"),
             Discarding { by_lookup: true } => write!(f, "discards buffers by lookup"),

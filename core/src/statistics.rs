@@ -30,6 +30,11 @@ impl Counter {
     pub(crate) fn add(&self, amount: usize) {
         self.0.fetch_add(amount as u64, Relaxed);
     }
+
+    /// Adds one, and returns the new count.
+    pub(crate) fn next(&self) -> u64 {
+        self.0.fetch_add(1, Relaxed) + 1
+    }
 }
 
 #[derive(Default)]
@@ -41,6 +46,7 @@ pub(crate) struct Counters {
     pub(crate) scans_with_binary_search: Counter,
     pub(crate) checkpoints: Counter,
     pub(crate) records_replayed: Counter,
+    pub(crate) streams_opened: Counter,
 }
 
 impl Counters {

@@ -1,6 +1,6 @@
 //! One thread's access to the pool: its pins, its open relations, and the sizes that it has seen.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 use pinfall::emit;
 use pinfall::sync::Arc;
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::descriptor::Header;
 use super::pin_table::{INLINE_SLOTS, PinTable};
 use super::{Pool, State};
-use crate::event::{Event, StreamId};
+use crate::event::Event;
 use crate::ids::{BufferId, Fork, RelationId};
 
 /// A backend forgets its cached sizes when it has this many. Most are of relations long dropped.
@@ -35,7 +35,6 @@ pub(crate) struct Client {
     /// Nobody hears of another's extension, so only replay, which alone changes sizes while it
     /// runs, may trust these.
     sizes: RefCell<FxHashMap<(RelationId, Fork), u32>>,
-    streams_opened: Cell<u32>,
 }
 
 /// A pin that is released when dropped, unless it is kept.
@@ -66,7 +65,6 @@ impl Client {
             pins: RefCell::default(),
             open_relations: RefCell::default(),
             sizes: RefCell::default(),
-            streams_opened: Cell::new(0),
         }
     }
 
@@ -121,11 +119,6 @@ impl Client {
 
     pub(crate) fn has_open(&self, relation: RelationId) -> bool {
         self.open_relations.borrow().contains(&relation)
-    }
-
-    pub(crate) fn next_stream_id(&self) -> StreamId {
-        self.streams_opened.update(|count| count.wrapping_add(1));
-        StreamId(self.streams_opened.get())
     }
 
     pub(super) fn cached_size(&self, relation: RelationId, fork: Fork) -> Option<u32> {

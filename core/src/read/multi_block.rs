@@ -87,19 +87,20 @@ impl Source {
     /// forwards all that it has pinned.
     pub(super) fn start(&self, mut request: Request<'_>) -> Result<Started> {
         let (first, (stream, base)) = (self.handle.page(self.fork, request.first), request.asker);
+        emit!(Event::ReadAsked { stream, first, blocks: request.slots.len(), slot: base });
         let mut pinned = 0;
-        let started = self.pin_run(first, &mut request, &mut pinned).map(|misses| match misses {
-            0 => Started::Ready,
-            _ => self.start_io(first, &request.slots[..misses]),
+        let started = self.pin_run(first, &mut request, &mut pinned).map(|misses| {
+            if misses == 0 {
+                return Started::Ready;
+            }
+            let started = self.start_io(first, &request.slots[..misses]);
+            if matches!(started, Started::Ready) {
+                sometimes!("a start forwards buffers without needing a wait", pinned > 1);
+                emit!(Event::ReadByAnother { stream, page: first });
+            }
+            started
         });
         let accepted = started.as_ref().map_or(0, Started::accepted);
-        emit!(Event::ReadAccepted {
-            stream,
-            first,
-            asked: request.slots.len(),
-            accepted,
-            slot: base
-        });
         for (index, buffer) in request.slots[..pinned].iter().flatten().enumerate().skip(accepted) {
             emit!(Event::Forwarded { stream, buffer: *buffer, slot: base + index });
         }
@@ -149,10 +150,7 @@ impl Source {
         if self.handle.pool().settings.io_workers == 0 {
             return Started::Pending(Operation { first, blocks: misses.len(), job: None });
         }
-        let Some(job) = self.issue(first, misses) else {
-            sometimes!("a start forwards buffers without needing a wait", misses.len() > 1);
-            return Started::Ready;
-        };
+        let Some(job) = self.issue(first, misses) else { return Started::Ready };
         Started::Pending(Operation { first, blocks: job.blocks(), job: Some(job) })
     }
 

@@ -41,6 +41,11 @@ impl Queue {
         self.slots[slot].expect("a held slot has a buffer")
     }
 
+    /// Whether the overflow zone still has a copy of what this slot holds.
+    pub(super) fn has_twin(&self, slot: usize) -> bool {
+        self.slots.get(self.size + slot) == Some(&self.slots[slot])
+    }
+
     /// Only the sentinel form must empty slots: the count form ignores whatever they hold.
     #[inline]
     pub(super) fn empty_slot(&mut self, slot: usize) {

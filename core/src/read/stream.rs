@@ -93,7 +93,7 @@ impl<'a, T> ReadStream<'a, T> {
         let queue = Queue::new(pins + 1, longest_read, settings.forwarding);
         source.inline = concurrency == 0;
         ReadStream {
-            id: source.handle.client.next_stream_id(),
+            id: StreamId(source.handle.pool().counters.streams_opened.next() as u32),
             source,
             limits: Limits { longest_read, operations: concurrency.max(1), pins },
             blocks: Box::new(blocks),
@@ -122,7 +122,7 @@ impl<'a, T> ReadStream<'a, T> {
         };
         if next.is_err() {
             self.has_failed = true;
-            self.let_go();
+            self.let_go(false);
         }
         next
     }
@@ -136,7 +136,7 @@ impl<'a, T> ReadStream<'a, T> {
         (self.distance, self.put_back, self.on_fast_path) = (0, None, false);
         let drained = std::iter::from_fn(|| self.next_from_queue().transpose())
             .try_for_each(|it| it.map(drop));
-        self.let_go();
+        self.let_go(true);
         // The head and tail are not rewound, and the slots are not wiped.
         (self.blocks, self.distance, self.has_failed) = (Box::new(blocks.into_iter()), 1, false);
         drained
@@ -175,6 +175,7 @@ impl<'a, T> ReadStream<'a, T> {
     fn enter_fast_path(&mut self) {
         let slot = self.queue.head;
         self.on_fast_path = true;
+        sometimes!("the fast path begins on a buffer that wrapped", self.queue.has_twin(slot));
         emit!(Event::FastPathEntered { stream: self.id, buffer: self.queue.at(slot), slot });
         // The fast path never looks at the twin, and may end without passing through `pop`.
         // Leaving this out was PostgreSQL's bug #19006.
@@ -207,7 +208,7 @@ impl<'a, T> ReadStream<'a, T> {
     }
 
     /// Releases every pin. Reads in flight have pins of their own, and finish by themselves.
-    fn let_go(&mut self) {
+    fn let_go(&mut self, by_reset: bool) {
         let client = &self.source.handle.client;
         sometimes!("a stream lets go of a forwarded buffer", self.queue.forwarded > 0);
         while self.queue.held > 0 {
@@ -219,7 +220,7 @@ impl<'a, T> ReadStream<'a, T> {
             emit!(Event::ForwardReleased { stream: self.id, buffer });
             client.unpin(buffer);
         }
-        emit!(Event::StreamEmptied { stream: self.id });
+        emit!(Event::StreamEmptied { stream: self.id, by_reset });
         self.operations.clear();
         (self.pending, self.put_back, self.on_fast_path) = (0, None, false);
         if Self::HAS_DATA { self.data.fill_with(|| None) } else { self.data.clear() }
@@ -241,7 +242,7 @@ impl<'a> ReadStream<'a> {
 
 impl<T> Drop for ReadStream<'_, T> {
     fn drop(&mut self) {
-        self.let_go();
+        self.let_go(false);
     }
 }
 

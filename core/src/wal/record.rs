@@ -169,6 +169,9 @@ impl fmt::Display for Record {
             items.iter().map(describe).collect::<Vec<_>>().join(" and ")
         }
         match self {
+            Record::Change(pages) if pages.len() > 2 => {
+                write!(f, "a change to {} and {} more pages", pages[0].page, pages.len() - 1)
+            }
             Record::Change(pages) => f.write_str(&list(pages, |change| {
                 format!(
                     "{} {}",
