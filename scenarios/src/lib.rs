@@ -15,6 +15,11 @@ use pinfall_model::Rule;
 
 use self::workload::Workload;
 
+/// The names of the known bugs that can be put back into the engine.
+pub fn defect_names() -> impl Iterator<Item = &'static str> {
+    defects::ALL.iter().map(|(name, _, _)| *name)
+}
+
 /// The scenarios `general`, `standby`, `recovery` and `stream`, with the defects and rules.
 pub fn suite() -> Suite {
     let suite = Suite::new()

@@ -80,7 +80,7 @@ fn tell_pool(pool: &mut pinfall_model::Pool, actor: &Actor, event: &Event) -> Ve
         ForwardReleased { stream, buffer } => {
             pool.forward_released(actor, Stream(stream.0), of(buffer))?
         }
-        StreamEmptied { stream } => pool.stream_emptied(actor, Stream(stream.0))?,
+        StreamEmptied { stream, .. } => pool.stream_emptied(actor, Stream(stream.0))?,
         // The rest only tell the story in a report.
         _ => {}
     }

@@ -55,19 +55,19 @@ const FOLLOWING: &Mix = &[(Kind::Follow, 10), (Kind::Read, 10), (Kind::Verify, 2
 const RESTARTING: &Mix = &[(Kind::Checkpoint, 3), (Kind::Crash, 2), (Kind::Hint, 1), (Kind::Sleep, 1)];
 
 pub(super) fn generate(workload: Workload, source: &mut Unstructured<'_>) -> Result<Case> {
-    let settings = draw_settings(workload, source)?;
-    let themes: &[&Mix] = match (workload, source.int_in_range(0..=7)?) {
-        (Workload::General, 0..=2) | (Workload::Stream, _) => &[READING],
-        (Workload::General, 3) => &[READING, WRITING],
-        (Workload::General, 4) | (Workload::Standby, 0..=2) => &[WRITING],
-        (Workload::General, 5) => &[READING, WRITING, RESHAPING],
-        (_, 0..=6) => &[RESHAPING],
+    let themes: &[&Mix] = match (workload, source.int_in_range(0..=8)?) {
+        (Workload::General, 0..=3) | (Workload::Stream, _) => &[READING],
+        (Workload::General, 4) => &[READING, WRITING],
+        (Workload::General, 5) | (Workload::Standby, 0..=3) => &[WRITING],
+        (Workload::General, 6) => &[READING, WRITING, RESHAPING],
+        (_, 0..=7) => &[RESHAPING],
         _ => &[WRITING, RESHAPING],
     };
+    let settings = draw_settings(workload, themes == [READING], source)?;
     let mut case = Case::new(settings.clone());
     let mut generator = Generator::new(&settings, source)?;
     let backends = *generator.source.choose(match workload {
-        Workload::General | Workload::Stream => &[2, 2, 2, 3, 3, 4, 1][..],
+        Workload::General | Workload::Stream => &[2, 2, 2, 3, 3, 3, 4, 4, 1][..],
         Workload::Recovery | Workload::Standby => &[1, 1, 2, 3],
     })?;
     generator.add_tasks(&mut case, "backend", backends, themes)?;
@@ -83,25 +83,30 @@ pub(super) fn generate(workload: Workload, source: &mut Unstructured<'_>) -> Res
     Ok(case)
 }
 
-fn draw_settings(workload: Workload, source: &mut Unstructured<'_>) -> Result<Settings> {
-    let (is_postgres, has_many) =
-        (source.int_in_range(0..=499)? == 499, workload == Workload::Recovery);
+fn draw_settings(
+    workload: Workload,
+    only_reads: bool,
+    source: &mut Unstructured<'_>,
+) -> Result<Settings> {
+    let is_postgres = source.int_in_range(0..=499)? == 499;
+    let has_many = workload == Workload::Recovery;
     let mut pick = |values: &[u32]| source.choose(values).copied();
     let drawn = Settings {
-        buffers: pick(if has_many {
-            &[64, 16, 128, 256]
-        } else {
-            &[16, 4, 4, 6, 8, 12, 24, 32, 64, 128]
+        buffers: pick(match workload {
+            _ if only_reads => &[16, 4, 8, 8, 8, 12, 12, 32],
+            Workload::General | Workload::Stream => &[16, 4, 4, 6, 8, 12, 24, 32, 64, 128],
+            Workload::Standby => &[16, 4, 4, 4, 6, 8, 64],
+            Workload::Recovery => &[64, 16, 128, 256],
         })?,
         page_size: pick(&[64, 32, 128])?,
         segment_blocks: pick(&[64, 64, 1, 2, 4, 8])?,
         log_segment_bytes: pick(&[65_536, 128, 256, 1024])?,
         // The first eight are always counted as taken.
-        pin_limit: pick(&[32, 32, 64, 16, 12, 10, 4])?,
-        io_combine_limit: pick(&[2, 2, 3, 4, 4, 8, 1])?,
-        io_concurrency: pick(&[0, 0, 1, 1, 2, 4])?,
+        pin_limit: pick(&[32, 32, 32, 32, 64, 16, 16, 12, 12, 10, 4])?,
+        io_combine_limit: pick(&[2, 2, 2, 2, 2, 3, 3, 4, 4, 8, 1])?,
+        io_concurrency: pick(&[0, 0, 0, 0, 1, 1, 2, 4])?,
         maintenance_io_concurrency: pick(&[0, 1, 3])?,
-        io_workers: pick(&[0, 1, 1, 2])?,
+        io_workers: pick(&[0, 1, 1, 1, 2, 2])?,
         forwarding: [Forwarding::Npinned, Forwarding::Sentinel][pick(&[0, 1])? as usize],
         bulk_read_ring: pick(&[8, 2, 3, 4])?,
         bulk_write_ring: pick(&[8, 1, 4])?,
@@ -113,13 +118,23 @@ fn draw_settings(workload: Workload, source: &mut Unstructured<'_>) -> Result<Se
         sync_queue: pick(&[64, 1, 4])?,
         checkpoint_interval_ms: pick(&[300_000, 300_000, 2, 10, 50])?,
         background_writer_ms: pick(&[0, 1, 1, 5])?,
-        relations: pick(if has_many { &[4, 2, 8, 24] } else { &[1, 1, 1, 1, 2, 2, 3, 0] })?,
+        relations: pick(match workload {
+            Workload::Recovery => &[4, 2, 8, 24],
+            _ if only_reads => &[1, 1, 1, 1, 2],
+            _ => &[1, 1, 1, 1, 2, 2, 3, 0],
+        })?,
         blocks: pick(match workload {
+            // With nothing to evict them, pages would soon all be cached.
+            _ if only_reads => &[12, 4, 12, 16, 16, 24],
             Workload::General | Workload::Stream => &[8, 2, 4, 6, 12, 16, 24],
-            Workload::Standby => &[4, 1, 2, 6, 10],
+            Workload::Standby => &[4, 1, 2, 6, 6, 10],
             Workload::Recovery => &[1, 0, 1, 2, 3],
         })?,
-        crashes: pick(if has_many { &[2, 1, 3] } else { &[0, 0, 1, 2, 3] })?,
+        crashes: pick(match workload {
+            Workload::Recovery => &[2, 1, 3],
+            _ if only_reads => &[0],
+            _ => &[0, 1, 2, 3],
+        })?,
         sector_size: pick(&[512, 16, 16, 8, 1])?,
         bit_rot: pick(&[0, 0, 0, 0, 0, 0, 0, 1])? == 1,
         feed_interval_us: pick(&[1000, 100, 300, 5000])?,
@@ -202,13 +217,23 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
             let emphasis = *self.source.choose(&[1, 1, 3, 0])?.max(&u32::from(index == 0));
             kinds.extend((0..weight * emphasis).map(|_| kind));
         }
-        let length = *self.source.choose(&[12, 6, 24])?;
+        // Reading is cheap beside setting a run up.
+        let only_reads = [&[READING], &[FOLLOWING]].iter().any(|it| themes == *it);
+        let length = *self.source.choose(if only_reads { &[24, 8, 40] } else { &[12, 6, 24] })?;
+        // Tasks that do much the same keep meeting: on the same page, at the same stage of its read.
+        let are_alike = self.source.arbitrary()?;
+        let mut previous: Vec<Operation> = Vec::new();
         for number in 1..=count {
-            let operations = (0..self.source.int_in_range(length / 2..=length)?).map(|_| {
+            let mut operations = Vec::new();
+            for index in 0..self.source.int_in_range(length / 2..=length)? {
                 let kind = *self.source.choose(&kinds)?;
-                self.operation(kind)
-            });
-            case.add_task(format!("{role} {number}"), operations.collect::<Result<Vec<_>>>()?);
+                operations.push(match previous.get(index) {
+                    Some(theirs) if are_alike && self.source.ratio(7, 8)? => theirs.clone(),
+                    _ => self.operation(kind)?,
+                });
+            }
+            case.add_task(format!("{role} {number}"), operations.clone());
+            previous = operations;
         }
         Ok(())
     }
@@ -275,7 +300,9 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
             Kind::Stream => Operation::Stream {
                 stream,
                 relation,
-                runs: self.some(4, |it| Ok((it.up_to(it.last_block)?, 1 + it.up_to(7)?)))?,
+                runs: self.some(3, |it| {
+                    Ok((it.up_to(it.last_block)?, *it.source.choose(&[3, 1, 2, 3, 4, 5, 8, 12])?))
+                })?,
                 take: self.take()?,
                 hold: self.rarely()?,
                 full_scan: self.source.ratio(1, 4)?,

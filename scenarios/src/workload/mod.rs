@@ -40,7 +40,7 @@ impl Scenario for Workload {
     type Settings = Settings;
     type Operation = Operation;
 
-    const SEED_BYTES: usize = 4096;
+    const SEED_BYTES: usize = 8192;
 
     fn name(&self) -> &str {
         match self {
