@@ -1,0 +1,71 @@
+//! What each parser must do with any bytes at all. Each check returns whether they were accepted.
+//!
+//! No fuzzer guesses a checksum. So every input is tried as it is, and again with a good one.
+
+use pinfall::Error;
+use pinfall_core::inspect;
+
+/// A record that is accepted is written back as the same bytes.
+pub fn log_record(input: &[u8]) -> bool {
+    let is_accepted = |bytes: &[u8]| {
+        inspect::decode_record(bytes).inspect(|again| assert!(bytes.starts_with(again))).is_some()
+    };
+    let mut sealed = input.to_vec();
+    inspect::seal_record(&mut sealed);
+    is_accepted(input) | is_accepted(&sealed)
+}
+
+/// A control file that is accepted is written back as the same bytes.
+pub fn control_file(input: &[u8]) -> bool {
+    let is_accepted = |bytes: &[u8]| {
+        inspect::decode_control(bytes).inspect(|again| assert_eq!(again, bytes)).is_ok()
+    };
+    let mut sealed = input.to_vec();
+    if let Some((body, checksum)) = sealed.split_last_chunk_mut() {
+        *checksum = crc32c::crc32c(body).to_le_bytes();
+    }
+    is_accepted(input) | is_accepted(&sealed)
+}
+
+/// A page is accepted only if it is blank or just as it was sealed, and gives back its header.
+pub fn page(input: &[u8]) -> bool {
+    let decoded = inspect::decode_page(input);
+    let Some(header) = input.first_chunk::<{ inspect::PAGE_HEADER_BYTES }>() else {
+        assert_eq!(decoded, None);
+        return false;
+    };
+    let hint = u32::from_le_bytes(header[4..8].try_into().unwrap());
+    let position = u64::from_le_bytes(header[8..].try_into().unwrap());
+    if position == 0 {
+        assert_eq!(decoded.is_some(), input.iter().all(|byte| *byte == 0));
+        return decoded.is_some();
+    }
+
+    let (position, mut sealed) = (pinfall_core::LogPosition(position), input.to_vec());
+    inspect::seal_page(hint, position, &mut sealed);
+    assert_eq!(decoded.is_some(), sealed == input);
+    assert_eq!(inspect::decode_page(&sealed), Some((hint, position)));
+    let bit = hint as usize % (8 * sealed.len());
+    sealed[bit / 8] ^= 1 << (bit % 8);
+    assert_eq!(inspect::decode_page(&sealed), None, "bit {bit} is not covered");
+    decoded.is_some()
+}
+
+/// A replay that is accepted reads the same once it is written out. A mistake has a line.
+pub fn replay_file(input: &[u8]) -> bool {
+    static SUITE: std::sync::LazyLock<pinfall::Suite> =
+        std::sync::LazyLock::new(pinfall_scenarios::suite);
+    match SUITE.reformat_replay(input) {
+        Ok(text) => {
+            assert_eq!(SUITE.reformat_replay(text.as_bytes()).unwrap(), text);
+            true
+        }
+        Err(Error::BadFile { line, .. }) => {
+            // A file that stops short is blamed on the line after its last.
+            let line_ends = input.iter().filter(|byte| matches!(byte, b'\n' | b'\r')).count();
+            assert!((1..=line_ends + 2).contains(&line), "there is no line {line}");
+            false
+        }
+        Err(other) => panic!("an error without a line: {other}"),
+    }
+}
