@@ -1,0 +1,59 @@
+//! The real `pinfall` program, as a script would use it. The simulator's own tests cover each flag.
+
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// Runs a command with `--json`, which must exit with `status`. Its time is left out.
+#[track_caller]
+fn pinfall(directory: &TempDir, status: i32, arguments: &str) -> Value {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_pinfall"));
+    command.args(arguments.split_whitespace()).arg("--json").current_dir(directory);
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(status), "{arguments}: {output:?}");
+    let mut result: Value = serde_json::from_slice(&output.stdout).unwrap();
+    result.as_object_mut().unwrap().remove("seconds");
+    result
+}
+
+#[test]
+fn shards_and_jobs_leave_the_result_as_it_is() {
+    let directory = TempDir::new().unwrap();
+    for shard in 1..=3 {
+        let arguments =
+            format!("run --seeds 0..100 --shard {shard}/3 --jobs 2 --save {shard}.json");
+        pinfall(&directory, 0, &arguments);
+    }
+    let whole = pinfall(&directory, 0, "run --seeds 0..100 --jobs 1");
+    assert_eq!(whole["runs"], 100);
+    assert_eq!(pinfall(&directory, 0, "merge 1.json 2.json 3.json"), whole);
+}
+
+#[test]
+fn a_hunted_defect_can_be_replayed_and_drawn() {
+    let directory = TempDir::new().unwrap();
+    let hunted =
+        pinfall(&directory, 0, "hunt stream-leaks-pins --scenario stream --shrink-runs 300");
+    let failure = &hunted["defects"][0]["failure"];
+    let path = failure["replay"].as_str().unwrap();
+
+    let replayed = pinfall(&directory, 1, &format!("replay {path} --html page.html"));
+    assert_eq!(replayed["diverged"], Value::Null);
+    assert_eq!(replayed["failure"]["replay_text"], failure["replay_text"]);
+    let page = std::fs::read_to_string(directory.path().join("page.html")).unwrap();
+    assert!(page.contains(failure["rule"].as_str().unwrap()) && page.contains("backend"));
+}
+
+#[test]
+fn list_names_what_the_other_commands_take() {
+    let listed = pinfall(&TempDir::new().unwrap(), 0, "list");
+    for (kind, name) in [
+        ("scenarios", "general"),
+        ("settings", "buffers"),
+        ("defects", "stale-overflow-slot"),
+        ("rules", "process-died"),
+    ] {
+        assert!(listed[kind].as_array().unwrap().iter().any(|it| it["name"] == name), "{name}");
+    }
+}
