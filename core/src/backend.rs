@@ -50,10 +50,16 @@ impl Backend {
 
     /// Creates a relation with empty forks.
     pub fn create(&self, relation: RelationId) -> Result<()> {
-        let (_lock, storage) = (self.lock_exclusively(&[relation])?, &self.client.pool.storage);
-        if storage.relation(relation).is_ok() {
-            return Err(Error::RelationExists(relation));
-        }
+        let storage = &self.client.pool.storage;
+        let check_absent = || match storage.relation(relation) {
+            Ok(_) => Err(Error::RelationExists(relation)),
+            Err(_) => Ok(()),
+        };
+        // Also before the lock, which would wait for everybody who has it open.
+        self.client.pool.log.prepare_to_insert()?;
+        check_absent()?;
+        let _lock = self.lock_exclusively(&[relation])?;
+        check_absent()?;
         self.log_then(Record::Create(relation), || storage.create(relation))
     }
 
@@ -114,6 +120,7 @@ impl Backend {
             pool.log.flush(end)?;
         }
         pool.health.vital(change_files())?;
+        // Only the defect leaves anything to flush here.
         pool.log.flush(end)?;
         emit!(Event::FilesChanged { end });
         Ok(())

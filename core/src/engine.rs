@@ -24,7 +24,8 @@ pub struct Engine {
 
 impl Engine {
     /// Opens a data directory, and recovers it if it was not shut down. A directory that is
-    /// missing or empty becomes a new one; its parent must exist.
+    /// missing or empty becomes a new one; its parent must exist. A relative path is
+    /// kept as it is, so the working directory must not change while the engine is open.
     ///
     /// One that is foreign, newer, already open, or has a damaged control file or checkpoint record
     /// is refused, and left untouched.
@@ -58,7 +59,7 @@ impl Engine {
     /// records, until they come to `about_bytes`. `None` if there is nothing new.
     ///
     /// `stored` is the position that the standby has durably stored. With `keep_log_for_standby`,
-    /// it also tells the engine that the log before it may go.
+    /// it also tells the engine that the log before it may go. Commits wait while it reads.
     pub fn ship_log(&self, stored: LogPosition, about_bytes: usize) -> Result<Option<Vec<u8>>> {
         let shipment = shipment::pack(&self.system.pool.log, stored, about_bytes)?;
         self.system.checkpointer.note_standby_stored(stored);
@@ -66,7 +67,8 @@ impl Engine {
     }
 
     /// Takes a last checkpoint and stops the engine's threads. Backends that are still alive get
-    /// errors from then on, and keep the directory locked until they are dropped.
+    /// errors from then on, and keep the directory locked until they are dropped. The caller must
+    /// hold no page locked.
     pub fn shut_down(self) -> Result<()> {
         let occasion =
             if self.system.has_backends() { Occasion::Request } else { Occasion::Shutdown };

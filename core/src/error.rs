@@ -24,10 +24,16 @@ pub enum Error {
         source: io::Error,
     },
     /// The engine has shut down, or has stopped because going on could lose data. Drop it and its
-    /// backends, and open it again. After a failed sync, reboot first: the kernel may show data
-    /// that it will never write.
-    #[error("the engine has stopped: {0}")]
-    Stopped(String),
+    /// backends, and open it again.
+    #[error("the engine has stopped: {cause}")]
+    #[non_exhaustive]
+    Stopped {
+        /// What stopped it.
+        cause: String,
+        /// A sync has failed. Reboot before opening the directory again: until then the kernel may
+        /// show recovery data that it will never write.
+        needs_reboot: bool,
+    },
     /// A page on disk does not match its checksum.
     #[error("{0} is corrupt: its checksum does not match")]
     CorruptPage(PageId),
@@ -112,6 +118,17 @@ pub enum Error {
     /// The log comes from another primary. Nothing was changed.
     #[error("this log belongs to another primary")]
     ForeignLog,
+}
+
+impl Error {
+    pub(crate) fn is_failed_sync(&self) -> bool {
+        matches!(self, Error::Io { action: "sync", .. })
+    }
+
+    /// The error of an engine that this one has stopped.
+    pub(crate) fn as_stop(&self) -> Error {
+        Error::Stopped { cause: self.to_string(), needs_reboot: self.is_failed_sync() }
+    }
 }
 
 /// Says what a failed file system call was for.

@@ -36,8 +36,18 @@ impl NamedFile {
         Ok(done)
     }
 
+    /// Writes all of `bytes`. std's `write_all_at` would hide the caller from a report.
+    #[track_caller]
     pub(crate) fn write(&self, bytes: &[u8], offset: u64) -> Result<()> {
-        self.file.write_all_at(bytes, offset).during("write", &self.path)
+        let mut done = 0;
+        while done < bytes.len() {
+            match self.file.write_at(&bytes[done..], offset + done as u64) {
+                Ok(0) => return Err(ErrorKind::WriteZero.into()).during("write", &self.path),
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                written => done += written.during("write", &self.path)?,
+            }
+        }
+        Ok(())
     }
 
     #[track_caller]
@@ -53,6 +63,16 @@ impl NamedFile {
     #[track_caller]
     pub(crate) fn sync(&self) -> Result<()> {
         self.file.sync_data().during("sync", &self.path)
+    }
+}
+
+/// A file whose advisory lock is held.
+pub(crate) struct HeldLock(pub(crate) File);
+
+impl Drop for HeldLock {
+    /// Closing is not enough: a child that is being spawned shares the file until it execs.
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
     }
 }
 

@@ -33,8 +33,18 @@ pub(crate) struct Health {
 #[derive(Default)]
 struct Inner {
     cause: Option<String>,
+    needs_reboot: bool,
     monitors: Vec<Arc<dyn Wake>>,
     parked: Vec<Thread>,
+}
+
+impl Inner {
+    fn error(&self) -> Error {
+        Error::Stopped {
+            cause: self.cause.clone().unwrap_or_default(),
+            needs_reboot: self.needs_reboot,
+        }
+    }
 }
 
 impl Health {
@@ -43,30 +53,32 @@ impl Health {
         if !self.stopped.load(SeqCst) {
             return Ok(());
         }
-        Err(Error::Stopped(self.inner.lock().ignore_poison().cause.clone().unwrap_or_default()))
+        Err(self.inner.lock().ignore_poison().error())
     }
 
     /// Stops the engine and wakes every waiter. The first cause is the one that is kept.
-    pub(crate) fn stop(&self, cause: &str) -> Error {
+    pub(crate) fn stop(&self, cause: &str, needs_reboot: bool) -> Error {
         let mut inner = self.inner.lock().ignore_poison();
-        let first = inner.cause.get_or_insert_with(|| cause.to_owned()).clone();
+        inner.cause.get_or_insert_with(|| cause.to_owned());
+        inner.needs_reboot |= needs_reboot;
+        let error = inner.error();
         if !self.stopped.swap(true, SeqCst) {
-            emit!(Event::Stopped { cause: first.clone() });
+            emit!(Event::Stopped { cause: cause.to_owned() });
         }
         let (monitors, parked) = (std::mem::take(&mut inner.monitors), inner.parked.clone());
         drop(inner);
         monitors.iter().for_each(|monitor| monitor.wake());
         parked.iter().for_each(Thread::unpark);
-        Error::Stopped(first)
+        error
     }
 
     /// Stops the engine if a step has failed that can be neither undone nor tried again.
     pub(crate) fn vital<T>(&self, step: Result<T>) -> Result<T> {
         step.map_err(|error| match error {
-            Error::Stopped(_) => error,
+            Error::Stopped { .. } => error,
             _ => {
                 tracing::error!(%error, "stopping until recovery");
-                self.stop(&error.to_string())
+                self.stop(&error.to_string(), error.is_failed_sync())
             }
         })
     }

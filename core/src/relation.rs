@@ -39,7 +39,6 @@ impl Relation {
     }
 
     /// The same relation, with `ring` for every read, stream and extension made through it.
-    /// The ring must come from a relation of the same engine.
     #[must_use]
     pub fn with_ring(&self, ring: Ring) -> Relation {
         Relation { handle: Rc::clone(&self.handle), ring: Some(ring) }

@@ -124,7 +124,7 @@ impl Standby {
     }
 
     /// Replays all that it has stored, and becomes a primary with an identity of its own.
-    /// Its backends can write from then on.
+    /// Its backends can write from then on. Replay may wait for a relation that the caller has open.
     pub fn promote(self) -> Result<Engine> {
         let (pool, stored) = (&self.system.pool, self.stored());
         if stored < self.consistent_from {

@@ -61,7 +61,7 @@ impl System {
 impl Drop for System {
     /// Writes nothing, so to the next open this looks like a crash.
     fn drop(&mut self) {
-        self.pool.health.stop("it has been shut down");
+        self.pool.health.stop("it has been shut down", false);
         // Waiting frees the directory for the next open, but a thread that is unwinding may hold
         // what the others need.
         if !thread::panicking() {

@@ -31,7 +31,7 @@ pub(crate) enum Occasion {
     /// Time has passed. Nothing is done if nothing has been logged.
     Timer,
     Request,
-    /// No backend is left, so the next start need not sync anything.
+    /// No backend is left, so the next start has nothing to replay.
     Shutdown,
 }
 

@@ -9,7 +9,7 @@ use super::{ExclusivePage, Flags, Pin, Pool};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::ids::LogPosition;
-use crate::page::HEADER_BYTES;
+use crate::page::{HEADER_BYTES, PageHeader};
 use crate::wal::{Edit, MOST_RECORD_BYTES, PageChange, Record};
 
 /// More than a record spends on itself, on a page, or on an edit, besides the bytes.
@@ -122,7 +122,8 @@ impl ExclusivePage<'_> {
             self.bytes_mut().fill(0);
         }
         change.edits.iter().for_each(|edit| edit.apply(self.bytes_mut()));
-        self.pin.descriptor().set_position(end);
+        // The hint was about the old bytes, and the log does not say what became of it.
+        self.pin.descriptor().set_page_header(PageHeader { hint: 0, position: end });
         self.pin.mark_dirty();
     }
 }

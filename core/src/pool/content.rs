@@ -129,8 +129,8 @@ macro_rules! page_view {
                 self.pin.descriptor().hint.load(Relaxed)
             }
 
-            /// Sets the hint word. A hint is not logged, and may be lost at any time.
-            /// A blank page takes none.
+            /// Sets the hint word. A hint is not logged: at any time it may go back to zero, or
+            /// to an earlier hint of the page. A blank page takes none.
             pub fn set_hint(&self, hint: u32) {
                 self.pin.set_hint(hint, self.bytes());
             }

@@ -37,7 +37,6 @@ mod state;
 mod victim;
 mod write_out;
 
-use pinfall::fs::File;
 use pinfall::sync::Arc;
 
 pub use change::Change;
@@ -55,6 +54,7 @@ use self::descriptor::{Descriptor, Tags};
 use self::mapping::Mapping;
 use self::read_jobs::ReadQueue;
 use self::replacement::Replacement;
+use crate::files::HeldLock;
 use crate::health::Health;
 use crate::ids::BufferId;
 use crate::settings::Settings;
@@ -75,7 +75,7 @@ pub(crate) struct Pool {
     pub(crate) replacement: Replacement,
     reads: ReadQueue,
     /// The directory stays locked for as long as anybody could write to it.
-    _directory_lock: File,
+    _directory_lock: HeldLock,
 }
 
 impl Pool {
@@ -84,7 +84,7 @@ impl Pool {
         health: Arc<Health>,
         storage: Storage,
         log: Log,
-        lock: File,
+        lock: HeldLock,
     ) -> Self {
         let buffers = settings.buffers;
         Pool {

@@ -38,7 +38,8 @@ impl Client {
 
     fn candidate(&self, ring: Option<&RingSlots>) -> Result<Candidate<'_>> {
         // A ring reuses its own buffer, whatever that now holds, unless somebody else wants it.
-        let reused = ring.and_then(RingSlots::advance).and_then(|buffer| {
+        let is_ours = |buffer: &BufferId| buffer.0 < self.pool.settings.buffers;
+        let reused = ring.and_then(RingSlots::advance).filter(is_ours).and_then(|buffer| {
             let header = self.pool.descriptor(buffer).lock_header();
             (header.state.pins() == 0 && header.state.usage() <= 1).then_some((buffer, header))
         });

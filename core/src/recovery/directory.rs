@@ -11,7 +11,7 @@ use pinfall::sync::Arc;
 
 use crate::error::{Error, IoContext, Result};
 use crate::event::Event;
-use crate::files;
+use crate::files::{self, HeldLock};
 use crate::health::Health;
 use crate::ids::LogPosition;
 use crate::pool::Pool;
@@ -27,6 +27,12 @@ pub(crate) fn open_pool(
     role: Role,
 ) -> Result<(Arc<Pool>, bool)> {
     settings.validate()?;
+    // Trying again after a failed sync is no safer here than anywhere else.
+    open(directory, settings, role)
+        .map_err(|it| if it.is_failed_sync() { it.as_stop() } else { it })
+}
+
+fn open(directory: &Path, settings: Settings, role: Role) -> Result<(Arc<Pool>, bool)> {
     let lock = lock(directory)?;
     let mut control = read_or_start_control(directory, &settings)?;
     check_control(&control, &settings, role)?;
@@ -40,9 +46,7 @@ pub(crate) fn open_pool(
         }
         create_subdirectories(directory)?;
     }
-    if !was_clean {
-        sync_everything(directory)?;
-    }
+    sync_everything(directory)?;
     emit!(Event::LogEnds { at: end, redo: control.redo });
     segments.erase_after(end)?;
 
@@ -61,7 +65,7 @@ pub(crate) fn open_pool(
 }
 
 /// Locks the directory itself, so that a refused one gains no lock file.
-fn lock(directory: &Path) -> Result<File> {
+fn lock(directory: &Path) -> Result<HeldLock> {
     let opened = match File::open(directory) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             fs::create_dir(directory).during("create", directory)?;
@@ -74,7 +78,7 @@ fn lock(directory: &Path) -> Result<File> {
         return Err(Error::ForeignDirectory { path: directory.to_owned(), why: "it is a file" });
     }
     match file.try_lock() {
-        Ok(()) => Ok(file),
+        Ok(()) => Ok(HeldLock(file)),
         Err(TryLockError::WouldBlock) => Err(Error::AlreadyOpen(directory.to_owned())),
         Err(TryLockError::Error(error)) => Err(error).during("lock", directory),
     }
@@ -162,6 +166,7 @@ fn find_end(segments: &Segments, control: &Control) -> Result<LogPosition> {
 
 /// After a process has died, what can be read may exist only in the kernel's cache, and its sync
 /// requests are gone. A later power cut could then lose old writes and keep newer ones.
+/// A directory that was shut down cleanly needs it too, since it may be a fresh copy.
 fn sync_everything(directory: &Path) -> Result<()> {
     for name in [wal::DIRECTORY, storage::DIRECTORY] {
         let inner = directory.join(name);

@@ -19,6 +19,16 @@ use crate::wal::{PageChange, Reader, Record};
 /// How long replay waits for a standby's readers to unpin something.
 const PAUSE_WHEN_EXHAUSTED: Duration = Duration::from_millis(1);
 
+/// A failure stops the engine before the locks go, or a reader could see the files half changed.
+fn exclusively(
+    pool: &Pool,
+    relations: &[RelationId],
+    change: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let _lock = pool.storage.locks.exclusive(relations)?;
+    pool.health.vital(change())
+}
+
 pub(crate) struct Replayer<'a> {
     client: Rc<Client>,
     checkpointer: &'a Checkpointer,
@@ -60,12 +70,19 @@ impl<'a> Replayer<'a> {
                 }
             }
             Record::Create(relation) => {
-                let _lock = pool.storage.locks.exclusive(&[relation])?;
-                pool.log.cover(end)?;
-                pool.storage.create(relation)?;
+                exclusively(&pool, &[relation], || {
+                    pool.log.cover(end)?;
+                    pool.storage.create(relation)
+                })?;
             }
-            Record::Truncate(relation, sizes) => self.truncate(relation, &sizes, end)?,
-            Record::Drop(relations) => self.drop_relations(relations, end)?,
+            Record::Truncate(relation, sizes) => {
+                exclusively(&pool, &[relation], || self.truncate(relation, &sizes, end))?;
+            }
+            Record::Drop(mut relations) => {
+                relations.sort_unstable();
+                relations.dedup();
+                exclusively(&pool, &relations, || self.drop_relations(&relations, end))?;
+            }
             // Restarting from here would lose the evidence of any invalid page.
             Record::Checkpoint { redo } if self.check_consistent().is_ok() => {
                 self.checkpointer.note_replayed(CheckpointRecord { redo, start, end });
@@ -90,7 +107,6 @@ impl<'a> Replayer<'a> {
         end: LogPosition,
     ) -> Result<()> {
         let pool = &self.client.pool;
-        let _lock = pool.storage.locks.exclusive(&[relation])?;
         self.create_if_missing(relation)?;
         if !defect!("truncate-min-recovery-point") {
             pool.log.cover(end)?;
@@ -101,18 +117,15 @@ impl<'a> Replayer<'a> {
         self.client.truncate(&*pool.storage.relation(relation)?, sizes)
     }
 
-    fn drop_relations(&mut self, mut relations: Vec<RelationId>, end: LogPosition) -> Result<()> {
-        relations.sort_unstable();
-        relations.dedup();
-        let _lock = self.client.pool.storage.locks.exclusive(&relations)?;
+    fn drop_relations(&mut self, relations: &[RelationId], end: LogPosition) -> Result<()> {
         self.client.pool.log.cover(end)?;
-        self.invalid_pages.forget_dropped(&relations);
+        self.invalid_pages.forget_dropped(relations);
         let is_restarting = &self.checkpointer.is_restarting;
         sometimes!(
             "a restartpoint overlaps a drop",
             is_restarting.load(std::sync::atomic::Ordering::SeqCst)
         );
-        self.client.drop_relations(&relations)
+        self.client.drop_relations(relations)
     }
 
     fn change_page_patiently(&mut self, change: &PageChange, end: LogPosition) -> Result<()> {

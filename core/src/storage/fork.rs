@@ -56,7 +56,7 @@ impl ForkFiles {
         !self.segments.lock().ignore_poison().is_empty()
     }
 
-    /// Notes a segment file that was found at start-up.
+    /// Notes a segment file that exists, without opening it.
     pub(super) fn adopt(&self, number: u32) {
         self.segments.lock().ignore_poison().insert(number, None);
     }
@@ -71,8 +71,9 @@ impl ForkFiles {
         Ok((Arc::clone(&file), segments.insert(number, Some(file)).is_none()))
     }
 
+    /// The file is closed again, so that a relation costs no descriptor until it is used.
     pub(super) fn create_first_segment(&self) -> Result<()> {
-        self.segment(0, true).map(drop)
+        NamedFile::open(self.path(0), true).map(|_| self.adopt(0))
     }
 
     #[inline]

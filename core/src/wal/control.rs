@@ -25,7 +25,7 @@ pub(crate) enum Role {
     Creating,
     /// A primary is running, or has crashed.
     Primary,
-    /// A primary has shut down, and everything is synced.
+    /// A primary has shut down, and there is nothing to replay.
     ShutDown,
     Standby,
 }

@@ -41,9 +41,15 @@ impl Reader {
         let Some(length) = Record::claimed_length(self.fill(HEADER_BYTES, limit)?) else {
             return Ok(None);
         };
-        let start = self.position;
-        let Some((record, _)) = Record::decode(start, self.fill(length, limit)?) else {
-            return Ok(None);
+        let (start, bytes) = (self.position, self.fill(length, limit)?);
+        let Some((record, _)) = Record::decode(start, bytes) else {
+            // A record that was written whole is not the end, and must not be erased as such.
+            return match Record::intact(start, bytes) {
+                Some(_) => {
+                    Err(Error::DamagedLog(format!("the record at {start} is of no known form")))
+                }
+                None => Ok(None),
+            };
         };
         self.position = start.plus(length);
         self.consumed += length;

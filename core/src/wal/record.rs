@@ -138,13 +138,16 @@ impl Record {
         (HEADER_BYTES + 1..=MOST_RECORD_BYTES).contains(&length).then_some(length)
     }
 
+    /// The bytes of the record that `bytes` begin with, if its checksum is right for `start`.
+    pub(super) fn intact(start: LogPosition, bytes: &[u8]) -> Option<&[u8]> {
+        let bytes = bytes.get(..Record::claimed_length(bytes)?)?;
+        (Decoder(&bytes[4..]).u32()? == checksum(start, bytes)).then_some(bytes)
+    }
+
     /// The record that `bytes` begin with and its length, if it is whole and belongs at `start`.
     pub(crate) fn decode(start: LogPosition, bytes: &[u8]) -> Option<(Record, usize)> {
-        let bytes = bytes.get(..Record::claimed_length(bytes)?)?;
-        let mut from = Decoder(&bytes[4..]);
-        if from.u32()? != checksum(start, bytes) {
-            return None;
-        }
+        let bytes = Record::intact(start, bytes)?;
+        let mut from = Decoder(&bytes[HEADER_BYTES..]);
         let record = match from.u8()? {
             1 => Record::Change(from.rest(PageChange::decode)?),
             2 => Record::Create(RelationId(from.u32()?)),

@@ -77,13 +77,24 @@ fn a_damaged_checkpoint_record_is_refused() {
 }
 
 #[test]
+fn a_whole_record_of_an_unknown_kind_is_not_taken_for_the_end() {
+    let directory = crashed();
+    edit(directory.path().join("log/00000000"), |bytes| {
+        let (length, kind) = (9_u32.to_le_bytes(), [200]);
+        let covered = [&(bytes.len() as u64).to_le_bytes()[..], &length, &kind].concat();
+        bytes.extend([&length[..], &crc32c::crc32c(&covered).to_le_bytes(), &kind].concat());
+    });
+    assert!(refusal(&directory, small()).to_string().contains("no known form"));
+}
+
+#[test]
 fn a_directory_stays_locked_until_its_last_backend_has_gone() {
     let directory = crashed();
     let engine = Engine::open(directory.path(), small()).unwrap();
     assert!(matches!(refusal(&directory, small()), Error::AlreadyOpen(_)));
     let backend = engine.backend();
     engine.shut_down().unwrap();
-    assert!(matches!(backend.create(RelationId(9)), Err(Error::Stopped(_))));
+    assert!(matches!(backend.create(RelationId(9)), Err(Error::Stopped { .. })));
     assert!(matches!(refusal(&directory, small()), Error::AlreadyOpen(_)));
 }
 
@@ -125,8 +136,8 @@ fn bad_requests_change_nothing_and_leak_nothing() {
     assert!(matches!(overflow, Err(Error::BadRequest(_))));
     assert!(matches!(backend.commit(LogPosition(u64::MAX)), Err(Error::BadRequest(_))));
     assert!(matches!(backend.drop_relations(&[TABLE]), Err(Error::RelationInUse(_))));
+    assert!(matches!(engine.backend().create(TABLE), Err(Error::RelationExists(_))));
     drop((pins, table));
-    assert!(matches!(backend.create(TABLE), Err(Error::RelationExists(_))));
     assert!(matches!(backend.truncate(TABLE, &[(Fork::Main, 21)]), Err(Error::PastEnd(_))));
     assert!(matches!(
         backend.drop_relations(&[TABLE, RelationId(9)]),
