@@ -102,7 +102,7 @@ impl Server<'_> {
         }
         let (expected, actual) =
             (format!("{what} reaches {needed}"), format!("it reaches {limit}"));
-        rule.broken(format!("{deed} too early"), expected, actual, &[subject, &"log/"])
+        rule.broken(format!("{deed} too early"), expected, actual, &[subject, &"the log"])
     }
 
     /// The control file is about to name the checkpoint whose record starts at `record`.
@@ -136,12 +136,17 @@ impl Server<'_> {
             );
         }
         for (&page, versions) in &self.history.pages {
-            // Recovery repairs a page that has changed since, whatever the disk has of it.
-            let Some((_, due)) = versions.0.last().filter(|(since, _)| *since <= redo) else {
-                continue;
-            };
+            let (old, later) = versions.0.split_at(versions.0.partition_point(|it| it.0 <= redo));
+            // A later truncate or drop may have discarded the page unwritten.
+            let is_removed_later = later.iter().any(|(_, version)| *version == self.history.blank);
+            let Some((_, due)) = old.last().filter(|_| !is_removed_later) else { continue };
             let stored = durable_content(page).unwrap_or_else(|| self.history.blank.clone());
-            if stored != *due && !self.machine.rotten.contains(&page) {
+            // A page that has changed since may hold that change, or half of it, but nothing older.
+            let is_older = stored == self.history.blank || old.iter().any(|it| it.1 == stored);
+            if stored != *due
+                && (later.is_empty() || is_older)
+                && !self.machine.rotten.contains(&page)
+            {
                 let message = format!("{} before {page} was durable", message());
                 let [expected, actual] = [due, &stored].map(|it| self.history.describe(page, it));
                 return Rule::CHECKPOINT_DURABLE.broken(
