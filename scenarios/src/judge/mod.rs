@@ -7,7 +7,7 @@ mod words;
 use std::sync::Arc;
 
 use pinfall::{Failure, Machine, Witness, thread};
-use pinfall_core::inspect::Inspector;
+use pinfall_core::inspect::{DATA_DIRECTORY, Inspector, LOG_DIRECTORY};
 use pinfall_core::{Error, Settings};
 use pinfall_model::{Actor, Buffer, Complaint, Database, Listed, Moment, Server, Site, Verdict};
 
@@ -15,6 +15,14 @@ pub(crate) use words::{fork_of, page_of};
 
 /// Where a server keeps its files.
 pub(crate) const DIRECTORY: &str = "db";
+
+/// How the disk's events name the files of something that the model has named.
+fn files_of(subject: &str) -> Option<String> {
+    match subject.strip_prefix("relation ") {
+        Some(rest) => Some(format!("{DATA_DIRECTORY}/{}", rest.split(' ').next()?)),
+        None => (subject == "the log").then(|| format!("{DIRECTORY}/{LOG_DIRECTORY}")),
+    }
+}
 
 /// What the judges of a run share.
 pub(crate) struct Court {
@@ -87,6 +95,8 @@ impl Judge {
         if let Some(Err(violation)) = self.ask(fact) {
             let failure = Failure::new(violation.rule.name, violation.message);
             let failure = failure.with_values(violation.expected, violation.actual);
+            let files = violation.subjects.iter().filter_map(|subject| files_of(subject));
+            let failure = files.fold(failure, Failure::about);
             pinfall::fail(violation.subjects.into_iter().fold(failure, Failure::about));
         }
     }
@@ -142,7 +152,7 @@ impl Judge {
         let relation = |id: &pinfall_core::RelationId| pinfall_model::Relation(id.0);
         let complaint = match error {
             Error::Io { .. } => Complaint::Io,
-            Error::Stopped(_) => Complaint::Stopped,
+            Error::Stopped { .. } => Complaint::Stopped,
             Error::CorruptPage(page) => Complaint::Corrupt(page_of(*page)),
             Error::PoolExhausted => Complaint::Exhausted,
             Error::PastEnd(page) => Complaint::PastEnd(page_of(*page), size_seen),

@@ -17,6 +17,7 @@ use crate::judge::{Judge, fork_of, page_of};
 
 const FORKS: [Fork; 3] = [Fork::Main, Fork::FreeSpace, Fork::Visibility];
 const MOST_HELD_PINS: usize = 12;
+const MOST_PASSES_WHILE_FOLLOWING: usize = 2;
 pub(super) const STREAMS: usize = 3;
 
 #[derive(Clone, Copy)]
@@ -73,7 +74,7 @@ impl<'a> Client<'a> {
             self.judge.check_error(self.since, error, self.size_seen);
         }
         self.check_holdings();
-        !matches!(result, Err(Error::Stopped(_)))
+        !matches!(result, Err(Error::Stopped { .. }))
     }
 
     /// Reads everything there is. Returns false if the engine has stopped.
@@ -168,12 +169,7 @@ impl<'a> Client<'a> {
                 Server::Standby(standby, _) => standby.restartpoint(),
             })?,
             Operation::Sleep { ms } => thread::sleep(Duration::from_millis(ms.into())),
-            Operation::Follow => {
-                if let Server::Standby(standby, feed) = self.server {
-                    self.let_go();
-                    feed.wait_for_news(standby);
-                }
-            }
+            Operation::Follow { relation } => self.follow(relation)?,
             Operation::Kill => self.judge.machine.crash(Crash::Kill),
             Operation::PowerCut => self.judge.machine.crash(Crash::PowerCut),
         }
@@ -272,6 +268,18 @@ impl<'a> Client<'a> {
                     Err(error) => return Err(error),
                 }
                 pinfall::progress();
+            }
+        }
+        Ok(())
+    }
+
+    fn follow(&mut self, relation: u8) -> Result<()> {
+        let Server::Standby(standby, feed) = self.server else { return Ok(()) };
+        self.let_go();
+        feed.wait_for_news(standby);
+        for _ in 0..MOST_PASSES_WHILE_FOLLOWING {
+            if standby.replayed() < standby.stored() {
+                self.verify(relation)?;
             }
         }
         Ok(())

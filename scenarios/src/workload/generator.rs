@@ -50,7 +50,7 @@ const RESHAPING: &Mix = &[
     (Kind::Extend, 8), (Kind::Write, 4), (Kind::Create, 4), (Kind::Truncate, 4), (Kind::Drop, 3),
     (Kind::Checkpoint, 2), (Kind::Verify, 1), (Kind::Crash, 1),
 ];
-const FOLLOWING: &Mix = &[(Kind::Follow, 10), (Kind::Read, 10), (Kind::Verify, 2)];
+const FOLLOWING: &Mix = &[(Kind::Follow, 10), (Kind::Read, 5)];
 #[rustfmt::skip]
 const RESTARTING: &Mix = &[(Kind::Checkpoint, 3), (Kind::Crash, 2), (Kind::Hint, 1), (Kind::Sleep, 1)];
 
@@ -127,7 +127,7 @@ fn draw_settings(
             // With nothing to evict them, pages would soon all be cached.
             _ if only_reads => &[12, 4, 12, 16, 16, 24],
             Workload::General | Workload::Stream => &[8, 2, 4, 6, 12, 16, 24],
-            Workload::Standby => &[4, 1, 2, 6, 6, 10],
+            Workload::Standby => &[6, 1, 2, 5, 6, 8, 10],
             Workload::Recovery => &[1, 0, 1, 2, 3],
         })?,
         crashes: pick(match workload {
@@ -148,6 +148,8 @@ fn draw_settings(
     };
     if settings.relations == 0 {
         settings.blocks = 0;
+    } else if !only_reads && source.int_in_range(0..=39)? == 39 {
+        (settings.relations, settings.blocks) = (24, 1);
     }
     Ok(settings)
 }
@@ -218,7 +220,7 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
             kinds.extend((0..weight * emphasis).map(|_| kind));
         }
         // Reading is cheap beside setting a run up.
-        let only_reads = [&[READING], &[FOLLOWING]].iter().any(|it| themes == *it);
+        let only_reads = themes == [READING];
         let length = *self.source.choose(if only_reads { &[24, 8, 40] } else { &[12, 6, 24] })?;
         // Tasks that do much the same keep meeting: on the same page, at the same stage of its read.
         let are_alike = self.source.arbitrary()?;
@@ -327,7 +329,7 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
             }
             Kind::Checkpoint => Operation::Checkpoint,
             Kind::Sleep => Operation::Sleep { ms: 1 + self.up_to(9)? },
-            Kind::Follow => Operation::Follow,
+            Kind::Follow => Operation::Follow { relation },
             Kind::Crash if self.source.ratio(1, 3)? => Operation::Kill,
             Kind::Crash => Operation::PowerCut,
         })

@@ -69,8 +69,8 @@ operations! {
     Checkpoint,
     /// Lets timers fire.
     Sleep { ms: u8 },
-    /// On a standby, waits until there is log to replay, so that what follows races with it.
-    Follow,
+    /// On a standby, waits until there is log to replay, and reads a relation while it is replayed.
+    Follow { relation: u8 },
     /// Kills the process, with whatever else it is doing.
     Kill,
     PowerCut,

@@ -38,6 +38,7 @@ pub(super) fn populate(judge: &Judge, settings: &Settings) {
                     write: true,
                     ring: None,
                 });
+                client.perform(&Operation::Commit);
                 pinfall::progress();
             }
         }

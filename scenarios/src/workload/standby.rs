@@ -13,8 +13,8 @@ use super::script::{self, Ending, Script};
 use super::settings::Settings;
 use crate::judge::{DIRECTORY, Judge};
 
-/// Polls after which a reader gives up waiting for log, so that a stopped standby is restarted.
-const PATIENCE_POLLS: u32 = 40;
+/// Feed intervals after which a reader gives up waiting for log.
+const PATIENCE_INTERVALS: u32 = 40;
 
 /// The wire between the two machines. Either end can vanish at any time, so both ends poll.
 pub(super) struct Feed {
@@ -31,6 +31,8 @@ struct Wire {
     stored: LogPosition,
     /// Set when the present shipper should end: at once, or when it has shipped everything.
     stop: Option<Stop>,
+    /// Readers to wake when more log has been stored.
+    followers: Vec<thread::Thread>,
     primary_has_ended: bool,
     standby_has_ended: bool,
 }
@@ -98,7 +100,10 @@ impl Feed {
         let (since, shipment) =
             (judge.now(), self.wire.with(|wire| wire.in_flight.take()).flatten());
         let stored = match shipment {
-            Some(shipment) => standby.receive(&shipment).inspect(|_| pinfall::progress()),
+            Some(shipment) => standby.receive(&shipment).inspect(|_| {
+                self.wake_followers();
+                pinfall::progress();
+            }),
             None => {
                 standby.backend().map(drop).or_else(ignore_inconsistency).map(|()| standby.stored())
             }
@@ -110,13 +115,16 @@ impl Feed {
         self.wire.with(|wire| wire.stored = stored).is_some()
     }
 
+    fn wake_followers(&self) {
+        let followers = self.wire.with(|wire| std::mem::take(&mut wire.followers));
+        followers.iter().flatten().for_each(thread::Thread::unpark);
+    }
+
     /// Waits until the standby has log that it has not replayed, or for a while.
     pub(super) fn wait_for_news(&self, standby: &Standby) {
-        for _ in 0..PATIENCE_POLLS {
-            if standby.stored() > standby.replayed() || self.has_dried_up() {
-                return;
-            }
-            thread::sleep(self.interval / 2);
+        if standby.stored() == standby.replayed() && !self.has_dried_up() {
+            self.wire.with(|wire| wire.followers.push(thread::current()));
+            thread::park_timeout(self.interval * PATIENCE_INTERVALS);
         }
     }
 }
@@ -172,6 +180,7 @@ fn follow(
                 stop_unless(feed.deliver(judge, standby));
                 thread::sleep(feed.interval);
             }
+            feed.wake_followers();
         });
         while goes_on() && standby.stored() == LogPosition(0) && !feed.has_dried_up() {
             thread::sleep(feed.interval);
