@@ -1,0 +1,95 @@
+//! Every known defect: its saved replay, the report that a person would read, and a fresh hunt.
+//!
+//! After a change to `core` or the workload, run `scenarios/refresh-replays`.
+
+use std::path::{Path, PathBuf};
+
+use pinfall::{Report, Search};
+use pinfall_scenarios::{defect_names, suite};
+
+/// Each defect must be found within this many seeds.
+const HUNT_SEEDS: u64 = 20_000;
+
+fn replays() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("replays")
+}
+
+fn replay_of(defect: &str) -> PathBuf {
+    replays().join(format!("{defect}.ron"))
+}
+
+fn saved_report(defect: &str) -> Report {
+    let replayed = suite().replay(replay_of(defect)).unwrap();
+    let is_exact = replayed.divergence().is_none() && replayed.schedules_searched() == 0;
+    assert!(is_exact, "{defect}: {:?}; run scenarios/refresh-replays", replayed.divergence());
+    replayed.report().expect("an exact replay fails").clone()
+}
+
+#[test]
+fn each_replay_tells_its_story() {
+    let mut snapshots = insta::Settings::clone_current();
+    snapshots.set_snapshot_path(replays());
+    snapshots.set_prepend_module_to_snapshot(false);
+    snapshots.set_omit_expression(true);
+    for defect in defect_names() {
+        snapshots.bind(|| insta::assert_snapshot!(defect, saved_report(defect).snapshot()));
+    }
+}
+
+#[test]
+fn the_replays_are_short() {
+    let reports: Vec<Report> = defect_names().map(saved_report).collect();
+    let sorted = |count: fn(&Report) -> usize| {
+        let mut counts: Vec<usize> = reports.iter().map(count).collect();
+        counts.sort_unstable();
+        counts
+    };
+    let (operations, preemptions) = (sorted(Report::operations), sorted(Report::preemptions));
+    assert!(
+        operations[reports.len() / 2] <= 8 && operations[reports.len() - 1] <= 25,
+        "{operations:?}"
+    );
+    assert!(preemptions[reports.len() / 2] <= 2, "{preemptions:?}");
+    assert!(saved_report("stale-overflow-slot").to_string().lines().count() <= 50);
+}
+
+#[test]
+fn each_replay_passes_with_its_defect_off() {
+    let regressions = std::fs::read_dir(replays().join("regressions")).unwrap();
+    for path in defect_names().map(replay_of).chain(regressions.map(|it| it.unwrap().path())) {
+        let replayed = suite().replay_fixed(&path).unwrap();
+        assert!(replayed.report().is_none(), "{}: {replayed:?}", path.display());
+    }
+}
+
+#[test]
+fn the_model_catches_each_defect_afresh() {
+    for defect in defect_names() {
+        let search = Search::new(suite()).defect(defect).seeds(0..HUNT_SEEDS);
+        let summary = search.jobs(2).shrink_runs(0).run().unwrap();
+        let report = summary.reports().first().unwrap_or_else(|| panic!("{defect} was not caught"));
+        let rule = report.failure().rule();
+        assert!(pinfall_model::Rule::ALL.iter().any(|it| it.name == rule), "{defect}: {report}");
+    }
+}
+
+#[test]
+fn bug_19006_is_harmless_in_the_npinned_form() {
+    let sentinel = std::fs::read_to_string(replay_of("stale-overflow-slot")).unwrap();
+    let message = saved_report("stale-overflow-slot").failure().message().to_owned();
+    assert!(message.starts_with("backend ") && message.ends_with(" without a pin"), "{message}");
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, sentinel.replace("forwarding: sentinel", "forwarding: npinned")).unwrap();
+    assert!(suite().replay(&file).unwrap().report().is_none());
+}
+
+#[test]
+fn nothing_fails_without_a_defect() {
+    for (scenario, seeds) in [("general", 4000), ("recovery", 1000), ("standby", 1500)] {
+        let summary =
+            Search::new(suite()).scenario(scenario).seeds(0..seeds).jobs(2).run().unwrap();
+        assert!(summary.reports().is_empty(), "{}", summary.reports()[0]);
+        assert_eq!((summary.runs(), summary.leaked_tasks()), (seeds, 0));
+    }
+}
