@@ -91,6 +91,9 @@ impl Log {
     }
 
     pub(crate) fn promote(&self) {
+        // Restartpoints have moved the redo pointer, and first changes after it need images.
+        let redo = self.control.get().redo;
+        self.tail.lock().ignore_poison().redo = redo;
         self.standby.store(false, SeqCst);
     }
 
