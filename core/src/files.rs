@@ -36,18 +36,9 @@ impl NamedFile {
         Ok(done)
     }
 
-    /// Writes all of `bytes`. std's `write_all_at` would hide the caller from a report.
     #[track_caller]
     pub(crate) fn write(&self, bytes: &[u8], offset: u64) -> Result<()> {
-        let mut done = 0;
-        while done < bytes.len() {
-            match self.file.write_at(&bytes[done..], offset + done as u64) {
-                Ok(0) => return Err(ErrorKind::WriteZero.into()).during("write", &self.path),
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                written => done += written.during("write", &self.path)?,
-            }
-        }
-        Ok(())
+        self.file.write_all_at(bytes, offset).during("write", &self.path)
     }
 
     #[track_caller]

@@ -7,11 +7,11 @@ use std::path::PathBuf;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// No scenario, defect or setting has the name given.
+    /// No scenario, defect, setting or strategy has the name given.
     #[error("there is no {kind} `{name}`; {}", choices(known))]
     #[non_exhaustive]
     Unknown {
-        /// `scenario`, `defect` or `setting`.
+        /// `scenario`, `defect`, `setting` or `strategy`.
         kind: &'static str,
         /// The name given.
         name: String,

@@ -78,7 +78,7 @@ impl Machine {
         assert!(!running, "machine {name:?} is already running");
         // A crash could not unwind a caller that waits for a living machine. It would be leaked,
         // and what `process` borrows through it could be freed.
-        let is_nested = runtime::inside(|run| run.current_machine()) != 0;
+        let is_nested = runtime::inside(|run| run.current_machine()) != runtime::HOST;
         assert!(!is_nested, "boot {name:?} from the test's own threads, not from another machine");
         runtime::inside(|run| run.start_machine(self.index));
         let location = std::panic::Location::caller();
@@ -99,6 +99,7 @@ impl Machine {
     }
 
     /// Whether the caller runs on this machine.
+    #[inline]
     pub fn is_current(&self) -> bool {
         runtime::inside(|run| run.current_machine() == self.index)
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Subject, Tally};
 use crate::failure::{Failure, USAGE};
-use crate::runtime::{self, Executor, Outcome, Plan};
+use crate::runtime::{self, Executor, Outcome};
 use crate::scenario::{execute, execute_twice};
 
 /// One seed in this many is run twice, to catch code that is not deterministic.
@@ -47,8 +47,7 @@ fn run_on_this_thread(subject: &Subject, seeds: &[u64], position: &AtomicUsize) 
 }
 
 fn run_seed(subject: &Subject, seed: u64) -> Outcome {
-    let (plan, turn) =
-        (Plan::seeded(seed, &subject.defects), seed / subject.scenarios.len() as u64);
+    let (plan, turn) = (subject.plan(seed), seed / subject.scenarios.len() as u64);
     match subject.case(seed) {
         Ok(case) if turn.is_multiple_of(RERUN_EVERY) => execute_twice(&case, &plan),
         Ok(case) => execute(&case, &plan),

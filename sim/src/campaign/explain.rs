@@ -36,7 +36,7 @@ impl<'a> Explainer<'a> {
         found: &Found,
     ) -> Result<Report, Error> {
         let case = subject.case(found.seed).map_err(Error::BadSetting)?;
-        let plan = Plan::seeded(found.seed, &subject.defects);
+        let plan = subject.plan(found.seed);
         Ok(Report { seed: Some(found.seed), ..self.explain(case, &plan, found.failure.clone()) })
     }
 
@@ -103,7 +103,7 @@ impl<'a> Explainer<'a> {
             defects: plan.defects.clone(),
             rule: Some(failure.rule.clone()),
             seed: match plan.improvise {
-                Improvise::Everything { seed } if !is_exact => Some(seed),
+                Improvise::Everything { seed, .. } if !is_exact => Some(seed),
                 _ => None,
             },
             decisions: is_exact.then_some(traced.decisions),

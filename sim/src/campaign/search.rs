@@ -86,6 +86,13 @@ impl Search {
         self
     }
 
+    /// Schedules every run by one strategy: `uniform`, `bursts`, `partial-order`, `pct` or
+    /// `rare-places`. Unless told, each seed picks its own, which finds more.
+    pub fn strategy(mut self, name: impl Into<String>) -> Self {
+        self.choice.strategy = Some(name.into());
+        self
+    }
+
     /// Runs these seeds.
     pub fn seeds(mut self, seeds: Range<u64>) -> Self {
         self.seeds = seeds;

@@ -1,4 +1,4 @@
-//! What a search runs: scenarios, defects and forced settings.
+//! What a search runs: scenarios, defects, and a forced strategy or settings.
 
 use std::sync::Arc;
 
@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::Error;
+use crate::runtime::Plan;
 use crate::scenario::{AnyCase, AnyScenario, Settings, Suite, find_defect};
+use crate::schedule::{Improvise, NamedStrategy, STRATEGIES};
 
 /// A subject as a person names it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -15,6 +17,8 @@ pub(crate) struct Choice {
     pub(crate) scenario: Option<String>,
     pub(crate) defects: Vec<String>,
     pub(crate) forced: Vec<(String, String)>,
+    /// `None` lets each seed pick.
+    pub(crate) strategy: Option<String>,
 }
 
 pub(crate) struct Subject {
@@ -22,6 +26,7 @@ pub(crate) struct Subject {
     pub(crate) scenarios: Vec<Arc<dyn AnyScenario>>,
     pub(crate) defects: Vec<&'static str>,
     pub(crate) forced: Settings,
+    strategy: Option<&'static NamedStrategy>,
 }
 
 impl Subject {
@@ -39,7 +44,13 @@ impl Subject {
             check_setting(&scenarios, key, &value)?;
             forced.insert(key.clone(), value);
         }
-        Ok(Subject { scenarios, defects, forced })
+        let strategy = choice.strategy.as_deref().map(find_strategy).transpose()?;
+        Ok(Subject { scenarios, defects, forced, strategy })
+    }
+
+    pub(super) fn plan(&self, seed: u64) -> Plan {
+        let improvise = Improvise::Everything { seed, strategy: self.strategy };
+        Plan { improvise, ..Plan::scripted(Vec::new(), &self.defects) }
     }
 
     pub(super) fn scenario(&self, turn: u64) -> Arc<dyn AnyScenario> {
@@ -51,6 +62,11 @@ impl Subject {
         let bytes = scenario.seed_bytes(seed);
         scenario.case_from_bytes(&bytes, &self.forced)
     }
+}
+
+fn find_strategy(name: &str) -> Result<&'static NamedStrategy, Error> {
+    let found = STRATEGIES.iter().find(|strategy| strategy.name == name);
+    found.ok_or_else(|| Error::unknown("strategy", name, STRATEGIES.map(|it| it.name)))
 }
 
 /// Checks that some scenario has the setting, and that all which do accept the value.

@@ -4,14 +4,18 @@
 //! ends the sweep, so the lowest such seed is reported, and only the seeds up to it are counted.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, mpsc};
+use std::time::{Duration, Instant};
 
 use super::Tally;
 use crate::error::Error;
 use crate::failure::Failure;
 
-const BATCH_SEEDS: usize = 32;
+/// Handing a batch over costs more than a short run, so quick batches grow.
+const BATCH_SEEDS: RangeInclusive<usize> = 32..=8192;
+const QUICK_BATCH: Duration = Duration::from_millis(5);
 
 pub(crate) struct Sweep<'a> {
     pub(crate) jobs: usize,
@@ -31,12 +35,12 @@ impl Sweep<'_> {
         mut watch: impl FnMut(&Tally),
     ) -> Result<Tally, Error> {
         let (unclaimed, ended) = (Mutex::new((0_u64, seeds)), AtomicBool::new(false));
-        let take_batch = || {
+        let take_batch = |size| {
             if ended.load(Relaxed) || (self.should_stop)() {
                 return None;
             }
             let (number, seeds) = &mut *unclaimed.lock().unwrap_or_else(PoisonError::into_inner);
-            let batch: Vec<u64> = seeds.by_ref().take(BATCH_SEEDS).collect();
+            let batch: Vec<u64> = seeds.by_ref().take(size).collect();
             *number += 1;
             (!batch.is_empty()).then_some((*number, batch))
         };
@@ -46,9 +50,12 @@ impl Sweep<'_> {
             for done in vec![done; self.jobs] {
                 let (take_batch, new_worker, ended) = (&take_batch, &new_worker, &ended);
                 scope.spawn(move || {
-                    let mut worker = new_worker();
-                    while let Some((number, seeds)) = take_batch() {
+                    let (mut worker, mut size) = (new_worker(), *BATCH_SEEDS.start());
+                    while let Some((number, seeds)) = take_batch(size) {
+                        let start = Instant::now();
                         let tally = self.finish_batch(&mut worker, &seeds);
+                        size = if start.elapsed() < QUICK_BATCH { size * 2 } else { size / 2 };
+                        size = size.clamp(*BATCH_SEEDS.start(), *BATCH_SEEDS.end());
                         ended.fetch_or(tally.as_ref().map_or(true, |it| self.is_over(it)), Relaxed);
                         let _ = done.send((number, tally));
                     }

@@ -36,7 +36,7 @@ pub(super) enum Command {
     Merge(Merge),
     /// Turn a fuzzer's crashing input into a shrunk replay file
     Shrink(Shrink),
-    /// List scenarios, settings, defects and rules
+    /// List scenarios, settings, strategies, defects and rules
     List(List),
     /// What `run` and `hunt` start this program as
     #[command(hide = true)]
@@ -91,6 +91,9 @@ pub(super) struct Searching {
     /// Seeds to run at once [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub(super) jobs: Option<u16>,
+    /// Schedule every run by this strategy [default: each seed picks one]
+    #[arg(long, value_name = "NAME")]
+    pub(super) strategy: Option<String>,
     #[command(flatten)]
     pub(super) shrinking: Shrinking,
 }
@@ -192,11 +195,16 @@ impl Searching {
     pub(super) fn jobs(&self) -> usize {
         self.jobs.map_or_else(every_core, usize::from)
     }
+
+    pub(super) fn choice(&self, scenario: &Option<String>, defects: &[String]) -> Choice {
+        Choice { strategy: self.strategy.clone(), ..self.shrinking.choice(scenario, defects) }
+    }
 }
 
 impl Shrinking {
     pub(super) fn choice(&self, scenario: &Option<String>, defects: &[String]) -> Choice {
-        Choice { scenario: scenario.clone(), defects: defects.to_vec(), forced: self.set.clone() }
+        let (scenario, defects) = (scenario.clone(), defects.to_vec());
+        Choice { scenario, defects, forced: self.set.clone(), strategy: None }
     }
 }
 

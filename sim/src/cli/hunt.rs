@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::campaign::{Campaign, Ending};
 use super::interrupt::Interrupt;
-use super::output::{self, grouped, say};
+use super::output::{self, say};
 use super::shard::Shard;
 use super::{Verdict, arguments, list};
 use crate::campaign::Subject;
@@ -17,7 +17,7 @@ pub(super) fn hunt(suite: &Suite, arguments: &arguments::Hunt) -> Result<Verdict
     let shrinking = &arguments.searching.shrinking;
     let output = &shrinking.output;
     output::check_directory(&output.out)?;
-    let named = shrinking.choice(&arguments.scenario, &arguments.defects);
+    let named = arguments.searching.choice(&arguments.scenario, &arguments.defects);
     let mut defects = Subject::new(suite, &named)?.defects;
     if defects.is_empty() {
         defects = list::defects(suite).into_iter().map(|(name, _)| name).collect();
@@ -28,7 +28,7 @@ pub(super) fn hunt(suite: &Suite, arguments: &arguments::Hunt) -> Result<Verdict
     for &name in &defects {
         let campaign = Campaign {
             label: name,
-            choice: shrinking.choice(&arguments.scenario, &[name.to_owned()]),
+            choice: arguments.searching.choice(&arguments.scenario, &[name.to_owned()]),
             seeds: arguments.seeds.clone(),
             shard: Shard::WHOLE,
             time_limit: None,
@@ -69,7 +69,7 @@ pub(super) fn hunt(suite: &Suite, arguments: &arguments::Hunt) -> Result<Verdict
 }
 
 fn describe(ending: &Ending) -> String {
-    let effort = format!("{} runs, {:.1} s", grouped(ending.tally.runs), ending.seconds);
+    let effort = format!("{}, {:.1} s", output::runs(ending.tally.runs), ending.seconds);
     match ending.findings.first() {
         None if ending.interrupted => format!("interrupted after {effort}"),
         None => format!("NOT CAUGHT in {effort}"),

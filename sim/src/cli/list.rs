@@ -8,6 +8,7 @@ use super::output::say;
 use super::{Verdict, arguments};
 use crate::failure::BUILT_IN_RULES;
 use crate::scenario::{Settings, Suite};
+use crate::schedule::STRATEGIES;
 use crate::site;
 
 /// Every defect that the program has a site for, described ones first, with its description.
@@ -29,6 +30,7 @@ pub(super) fn list(suite: &Suite, arguments: &arguments::List) -> Verdict {
     let scenarios = suite.scenarios.iter().map(|(scenario, is_usual)| (scenario.name(), *is_usual));
     let own_rules = suite.rules.iter().map(|rule| (rule.name.as_str(), rule.description.as_str()));
     let rules: Vec<_> = own_rules.chain(BUILT_IN_RULES).collect();
+    let strategies = STRATEGIES.map(|strategy| (strategy.name, strategy.description));
 
     if arguments.json {
         let described = |rows: &[(&str, &str)]| -> Value {
@@ -37,6 +39,7 @@ pub(super) fn list(suite: &Suite, arguments: &arguments::List) -> Verdict {
         say(json!({
             "scenarios": scenarios.map(|(name, usual)| json!({ "name": name, "default": usual })).collect::<Value>(),
             "settings": settings.iter().map(|(name, it)| json!({ "name": name, "default": it })).collect::<Value>(),
+            "strategies": described(&strategies),
             "defects": described(&defects(suite)),
             "rules": described(&rules),
         }));
@@ -50,6 +53,7 @@ pub(super) fn list(suite: &Suite, arguments: &arguments::List) -> Verdict {
         "\nSettings, with the values that shrinking aims for",
         settings.iter().map(|(k, v)| (k.as_str(), v)),
     );
+    table("\nStrategies", strategies);
     table("\nDefects", defects(suite));
     table("\nRules", rules);
     Verdict::Good

@@ -60,6 +60,10 @@ pub(super) fn grouped(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
 }
 
+pub(super) fn runs(number: u64) -> String {
+    format!("{} {}", grouped(number), if number == 1 { "run" } else { "runs" })
+}
+
 /// A length of time, to two or three figures.
 pub(super) fn span(seconds: f64) -> String {
     let units = [("days", 86_400.0), ("h", 3600.0), ("min", 60.0)];

@@ -51,7 +51,7 @@ pub(super) fn replay(suite: &Suite, arguments: &arguments::Replay) -> Result<Ver
             "failure": finding,
         }));
     } else {
-        print(&replayed, finding.as_ref());
+        print(&replayed, finding.as_ref(), arguments.fixed);
     }
     if let Some(path) = &arguments.html {
         draw(replayed.report.as_ref(), path)?;
@@ -71,9 +71,10 @@ fn die_again(suite: &Suite, saved: &Replay) -> Result<Option<Report>, Error> {
     Ok(death.map(|it| explainer.report(saved.case.clone(), &saved.plan(), it, Outcome::default())))
 }
 
-fn print(replayed: &Replayed, finding: Option<&Finding>) {
+fn print(replayed: &Replayed, finding: Option<&Finding>, is_fixed: bool) {
     if let Some(divergence) = &replayed.divergence {
-        say(format_args!("The replay {}.", printable(divergence)));
+        let when = if is_fixed { "With its defects off, the" } else { "The" };
+        say(format_args!("{when} replay {}.", printable(divergence)));
     }
     let searched = grouped(replayed.schedules_searched);
     let Some(finding) = finding else {

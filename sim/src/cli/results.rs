@@ -47,6 +47,8 @@ pub(super) struct Terms {
     pub(super) scenarios: Vec<String>,
     pub(super) defects: Vec<String>,
     pub(super) settings: Settings,
+    /// `None` if each seed picked its own.
+    pub(super) strategy: Option<String>,
     /// As `A..B`.
     pub(super) seeds: String,
     pub(super) keep_going: bool,

@@ -19,7 +19,7 @@ pub(super) fn run(suite: &Suite, arguments: &arguments::Run) -> Result<Verdict, 
     let end = if arguments.time_limit.is_some() { u64::MAX } else { DEFAULT_SEEDS };
     let campaign = Campaign {
         label: "run",
-        choice: shrinking.choice(&arguments.scenario, &arguments.defect),
+        choice: arguments.searching.choice(&arguments.scenario, &arguments.defect),
         seeds: given.unwrap_or(0..end),
         shard: arguments.shard,
         time_limit: arguments.time_limit,
@@ -57,6 +57,7 @@ fn terms(suite: &Suite, campaign: &Campaign<'_>, keep_going: bool) -> Result<Ter
         scenarios: subject.scenarios.iter().map(|it| it.name().to_owned()).collect(),
         defects,
         settings: subject.forced,
+        strategy: campaign.choice.strategy.clone(),
         seeds: format!("{:?}", campaign.seeds),
         keep_going,
         shrink_runs: campaign.shrink_runs,

@@ -87,8 +87,8 @@ fn print_totals(results: &Results, is_good: bool) {
         verdict += ", interrupted";
     }
     say(format_args!(
-        "{verdict}: {} runs, {} steps, {} ({} runs/s), {} simulated, digest {}",
-        grouped(results.runs),
+        "{verdict}: {}, {} steps, {} ({} runs/s), {} simulated, digest {}",
+        output::runs(results.runs),
         grouped(results.steps),
         span(results.seconds),
         rate(results.runs, results.seconds),

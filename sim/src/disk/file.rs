@@ -77,6 +77,10 @@ impl FileNode {
         self.change(at, Change::SetLength { length });
     }
 
+    pub(super) fn has_unsynced(&self) -> bool {
+        !self.unsynced.is_empty()
+    }
+
     pub(super) fn sync(&mut self) {
         for (_, change) in self.unsynced.drain(..) {
             change.apply(&mut self.durable);

@@ -11,7 +11,8 @@ mod spelling;
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustix::io::Errno;
 
@@ -36,7 +37,7 @@ enum Kind {
 struct Node {
     kind: Kind,
     /// The name that it was last given, for reports.
-    path: PathBuf,
+    path: Arc<Path>,
     /// The open files that hold its advisory lock, and whether exclusively.
     lock_holders: BTreeMap<u32, bool>,
 }
@@ -65,7 +66,7 @@ pub(crate) enum Fate {
 }
 
 /// Decides the fate of something done to a path at some place in the run.
-pub(crate) type Judge<'a> = dyn FnMut(Anchor, &std::path::Path, Unsynced) -> Fate + 'a;
+pub(crate) type Judge<'a> = dyn FnMut(Anchor, &Path, Unsynced) -> Fate + 'a;
 
 impl Default for Disk {
     fn default() -> Self {
@@ -77,7 +78,7 @@ impl Default for Disk {
 
 impl Disk {
     fn add_node(&mut self, kind: Kind, path: PathBuf) -> Inode {
-        self.nodes.push(Node { kind, path, lock_holders: BTreeMap::new() });
+        self.nodes.push(Node { kind, path: path.into(), lock_holders: BTreeMap::new() });
         Inode(self.nodes.len() as u32 - 1)
     }
 
@@ -89,7 +90,7 @@ impl Disk {
         &mut self.nodes[inode.0 as usize]
     }
 
-    pub(crate) fn path(&self, inode: Inode) -> &std::path::Path {
+    pub(crate) fn path(&self, inode: Inode) -> &Arc<Path> {
         &self.node(inode).path
     }
 
@@ -101,6 +102,13 @@ impl Disk {
         match &mut self.node_mut(inode).kind {
             Kind::File(file) => Ok(file),
             Kind::Directory(_) => Err(Errno::ISDIR.into()),
+        }
+    }
+
+    pub(crate) fn has_unsynced(&self, inode: Inode) -> bool {
+        match &self.node(inode).kind {
+            Kind::File(file) => file.has_unsynced(),
+            Kind::Directory(_) => self.unsynced_names.iter().any(|change| change.is_in(inode)),
         }
     }
 

@@ -41,6 +41,10 @@ impl NameChange {
     fn entries(&self) -> impl Iterator<Item = &Entry> {
         self.from.iter().chain(&self.to)
     }
+
+    pub(super) fn is_in(&self, directory: Inode) -> bool {
+        self.entries().any(|entry| entry.directory == directory)
+    }
 }
 
 /// What opening a file does about its existence.
@@ -74,7 +78,8 @@ impl Disk {
 
     /// The inodes along `path`, from the root to its end.
     fn walk(&self, path: &Path, durable: bool) -> io::Result<Vec<Inode>> {
-        let mut trail = vec![ROOT];
+        let mut trail = Vec::with_capacity(8);
+        trail.push(ROOT);
         for component in path.components() {
             let directory = self.directory(trail[trail.len() - 1])?;
             let entries = if durable { &directory.durable_entries } else { &directory.entries };
@@ -266,7 +271,7 @@ impl Disk {
             Ok(entries) => entries.map(|(name, child)| (child, path.join(name))).collect(),
             Err(_) => Vec::new(),
         };
-        self.node_mut(inode).path = path;
+        self.node_mut(inode).path = path.into();
         for (child, path) in children {
             self.relabel(child, path, reached);
         }

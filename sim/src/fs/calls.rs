@@ -1,7 +1,8 @@
 //! How a simulated file system call is made: pass the point, act on the disk, tell the listeners.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use rustix::io::Errno;
 
@@ -17,7 +18,7 @@ pub(super) struct Call<'a> {
     run: &'a mut Run,
     frame: DiskCall,
     /// The file that faults and events are reported on.
-    pub(super) path: PathBuf,
+    pub(super) path: Arc<Path>,
     events: Vec<DiskEvent>,
 }
 
@@ -84,8 +85,8 @@ pub(super) fn call<T>(
         Target::Open { machine, inode } => (machine, inode),
     };
     let path = |run: &mut Run| match target {
-        Target::Path(path) => path.to_owned(),
-        Target::Open { .. } => run.machine(machine).disk.path(inode).to_owned(),
+        Target::Path(path) => Arc::from(path),
+        Target::Open { .. } => Arc::clone(run.machine(machine).disk.path(inode)),
     };
     let frame = DiskCall::begin(kind, machine, inode, location);
     if let Some(deadline) = runtime::inside(|run| frame.delay(run)) {

@@ -1,15 +1,16 @@
 //! What the disk saw, for listeners and reports.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::fault::Fault;
 
 /// Something that happened on a simulated disk. Hear them with [`listen`](crate::listen).
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug)]
 pub struct DiskEvent {
-    pub(super) path: PathBuf,
+    pub(super) path: Arc<Path>,
     pub(super) action: DiskAction,
 }
 
@@ -22,6 +23,13 @@ impl DiskEvent {
     /// What happened to it.
     pub fn action(&self) -> &DiskAction {
         &self.action
+    }
+}
+
+impl Hash for DiskEvent {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // As bytes, since `Path` would parse itself first.
+        (self.path.as_os_str(), &self.action).hash(state);
     }
 }
 

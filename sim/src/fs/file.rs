@@ -1,5 +1,5 @@
 use std::fs::TryLockError;
-use std::io::{self, IoSlice, IoSliceMut, Read, Seek, SeekFrom, Write};
+use std::io::{self, ErrorKind, IoSlice, IoSliceMut, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
@@ -122,6 +122,25 @@ impl File {
     }
 }
 
+const UNFILLED: (ErrorKind, &str) = (ErrorKind::UnexpectedEof, "failed to fill whole buffer");
+const UNWRITTEN: (ErrorKind, &str) = (ErrorKind::WriteZero, "failed to write whole buffer");
+
+/// Repeats a call until `$length` bytes have moved. std's own loops would show in a report as the
+/// place of the call.
+macro_rules! move_all {
+    ($length:expr, $stalled:expr, $done:ident => $call:expr) => {{
+        let mut $done = 0;
+        while $done < $length {
+            match $call {
+                Ok(0) => return Err(io::Error::new($stalled.0, $stalled.1)),
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                moved => $done += moved?,
+            }
+        }
+        Ok(())
+    }};
+}
+
 /// std offers these on `File` and on `&File`.
 macro_rules! stream_traits {
     ($file:ty) => {
@@ -129,6 +148,11 @@ macro_rules! stream_traits {
             #[track_caller]
             fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
                 self.read_vectored(&mut [IoSliceMut::new(buffer)])
+            }
+
+            #[track_caller]
+            fn read_exact(&mut self, buffer: &mut [u8]) -> io::Result<()> {
+                move_all!(buffer.len(), UNFILLED, done => self.read(&mut buffer[done..]))
             }
 
             #[track_caller]
@@ -141,6 +165,11 @@ macro_rules! stream_traits {
             #[track_caller]
             fn write(&mut self, data: &[u8]) -> io::Result<usize> {
                 self.write_vectored(&[IoSlice::new(data)])
+            }
+
+            #[track_caller]
+            fn write_all(&mut self, data: &[u8]) -> io::Result<()> {
+                move_all!(data.len(), UNWRITTEN, done => self.write(&data[done..]))
             }
 
             #[track_caller]
@@ -174,6 +203,16 @@ impl FileExt for File {
     #[track_caller]
     fn write_at(&self, data: &[u8], offset: u64) -> io::Result<usize> {
         self.write_slices_at(&[IoSlice::new(data)], offset)
+    }
+
+    #[track_caller]
+    fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        move_all!(buffer.len(), UNFILLED, done => self.read_at(&mut buffer[done..], offset + done as u64))
+    }
+
+    #[track_caller]
+    fn write_all_at(&self, data: &[u8], offset: u64) -> io::Result<()> {
+        move_all!(data.len(), UNWRITTEN, done => self.write_at(&data[done..], offset + done as u64))
     }
 }
 
@@ -221,10 +260,7 @@ pub fn copy<P: AsRef<Path>, Q: AsRef<Path>>(from: P, to: Q) -> io::Result<u64> {
     }
     let mut source = File::open(from)?;
     if source.metadata()?.is_dir() {
-        return Err(io::Error::new(
-            io::ErrorKind::InvalidInput,
-            "the source is not a regular file",
-        ));
+        return Err(io::Error::new(ErrorKind::InvalidInput, "the source is not a regular file"));
     }
     io::copy(&mut source, &mut File::create(to)?)
 }

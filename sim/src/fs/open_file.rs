@@ -121,8 +121,9 @@ impl OpenFile {
 
     /// Rot matters only where somebody looks, so it strikes the bytes that are about to be read.
     fn maybe_rot(&self, call: &mut Call<'_>, offset: u64, length: u64) -> io::Result<()> {
-        let path = call.path.clone();
-        if is_within(&path, &call.machine().rot_target)
+        let path = Arc::clone(&call.path);
+        if call.machine().faults.contains(Fault::BitRot)
+            && is_within(&path, &call.machine().rot_target)
             && let Some(bit) = call.strikes_silently(Fault::BitRot, length * 8)
         {
             let offset = offset + (bit - 1) / 8;
@@ -197,7 +198,9 @@ impl OpenFile {
 
     #[track_caller]
     pub(super) fn sync(&self) -> io::Result<()> {
-        self.call(PointKind::DiskWrite, true, |call| {
+        let has_work = self.is_open()
+            && runtime::inside(|run| run.machine(self.machine).disk.has_unsynced(self.inode));
+        self.call(if has_work { PointKind::DiskSync } else { PointKind::DiskWrite }, true, |call| {
             call.survive(&[Fault::SyncError], 0)?;
             if !call.disk().is_directory(self.inode)
                 && let Err(error) = call.survive(&[Fault::SyncLosesData], 0)

@@ -60,9 +60,7 @@ impl DiskCall {
         if run.machines[self.machine].lasting.contains(&(fault, self.inode)) {
             return Some(1);
         }
-        let extent = self
-            .scripted(run, fault)
-            .or_else(|| run.improviser.as_mut()?.hazards.as_mut()?.strikes(fault, most))?;
+        let extent = self.scripted(run, fault).or_else(|| run.hazards()?.strikes(fault, most))?;
         run.record(self.anchor, Action::Fault(fault, extent));
         run.absorb((fault, extent));
         if fault.can_last() && extent > 0 {

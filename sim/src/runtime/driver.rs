@@ -7,8 +7,8 @@ use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 use super::point::PointKind;
-use super::task::Life;
-use super::{Outcome, Plan, RUN, Run, executor, inside, logging, signals};
+use super::task::{Life, Task};
+use super::{HOST, Outcome, Plan, RUN, Run, executor, inside, logging, signals};
 use crate::schedule::{ObjectId, TaskId, Turn};
 
 const STACK_BYTES: usize = 2 << 20;
@@ -40,7 +40,7 @@ pub(super) fn suspend() -> bool {
 pub(crate) fn execute(plan: &Plan, main: Box<dyn FnOnce()>) -> Outcome {
     signals::note_plan(Some(plan));
     let mut run = Run::new(plan, executor::pulse());
-    run.next = Some(run.spawn(Some("main".into()), Some(0), main));
+    run.next = Some(run.spawn(Some("main".into()), Some(HOST), main));
     RUN.with(|slot| **slot.borrow_mut() = Some(run));
 
     let mut driver = Driver::default();
@@ -68,7 +68,7 @@ struct Driver {
 impl Driver {
     fn drive(&mut self) {
         loop {
-            if let Some(task) = inside(|run| run.next.take()) {
+            if let Some(task) = inside(|run| run.next.take().inspect(|task| run.enter(*task))) {
                 self.resume(task, false);
             } else if let Some((machine, crash)) = inside(|run| run.stopping.take()) {
                 let survivor = inside(|run| run.take_surviving_disk(machine, crash));
@@ -83,12 +83,14 @@ impl Driver {
             }
         }
         inside(Run::check_for_deadlock);
-        self.tear_down(None);
+        if inside(|run| !run.tasks.iter().all(Task::is_finished)) {
+            self.tear_down(None);
+        }
     }
 
     fn tear_down(&mut self, machine: Option<usize>) {
         inside(|run| run.begin_teardown(machine));
-        while let Some(task) = inside(Run::next_in_teardown) {
+        while let Some(task) = inside(|run| run.next_in_teardown().inspect(|it| run.enter(*it))) {
             self.resume(task, true);
         }
         for task in inside(Run::end_teardown) {
@@ -101,20 +103,27 @@ impl Driver {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn resume(&mut self, task: TaskId, in_teardown: bool) {
-        inside(|run| {
-            run.current = task;
-            run.pulse.note_task(task);
-        });
-        if self.coroutines.len() <= task.index() {
-            self.coroutines.resize_with(task.index() + 1, || None);
+        let coroutine = match self.coroutines.get_mut(task.index()) {
+            Some(Some(started)) => started,
+            _ => self.start(task),
+        };
+        if coroutine.resume(in_teardown) == CoroutineResult::Return(()) {
+            self.finish(task);
         }
-        let slot = &mut self.coroutines[task.index()];
-        if slot.get_or_insert_with(start_task).resume(in_teardown) == CoroutineResult::Yield(()) {
-            return;
-        }
-        SPARE_STACKS.with_borrow_mut(|stacks| stacks.extend(slot.take().map(|it| it.into_stack())));
+    }
+
+    #[inline(never)]
+    fn start(&mut self, task: TaskId) -> &mut TaskCoroutine {
+        self.coroutines.resize_with(self.coroutines.len().max(task.index() + 1), || None);
+        self.coroutines[task.index()].insert(start_task())
+    }
+
+    #[inline(never)]
+    fn finish(&mut self, task: TaskId) {
+        let stack = self.coroutines[task.index()].take().map(Coroutine::into_stack);
+        SPARE_STACKS.with_borrow_mut(|stacks| stacks.extend(stack));
         inside(|run| {
             run.retire(task);
             run.task().unwinding = false;

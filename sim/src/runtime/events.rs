@@ -24,9 +24,11 @@ pub(crate) fn add_listener<E: 'static>(mut listener: impl FnMut(&E) + 'static) {
 }
 
 /// Calls `look` with scheduling points switched off, so that looking cannot change the run.
+#[inline]
 pub(crate) fn unobserved<R>(look: impl FnOnce() -> R) -> R {
     struct Restore;
     impl Drop for Restore {
+        #[inline]
         fn drop(&mut self) {
             with(|run| run.unobserved -= 1);
         }

@@ -8,8 +8,11 @@ use super::{PointKind, Run, inside};
 use crate::decision::{Action, Anchor, Counter};
 use crate::disk::{Disk, Fate, Inode, Unsynced};
 use crate::fault::{Crash, Fault, Faults};
-use crate::schedule::{Hazards, LossStyle};
+use crate::schedule::{Hazards, LossStyle, TaskId};
 use crate::trace::StepKind;
+
+/// The machine of the main task, which never fails.
+pub(crate) const HOST: usize = 0;
 
 pub(crate) struct MachineState {
     pub(crate) name: String,
@@ -18,12 +21,14 @@ pub(crate) struct MachineState {
     /// Bit rot strikes only below this path.
     pub(crate) rot_target: PathBuf,
     pub(crate) running: bool,
+    /// The task that its process began with.
+    pub(super) first_task: Option<TaskId>,
     /// How its last process ended, unless by returning.
     pub(crate) last_crash: Option<Crash>,
     /// Counts its processes. A file that an earlier one opened is closed.
     pub(crate) generation: u32,
     pub(crate) opened_files: u32,
-    pub(super) faults: Faults,
+    pub(crate) faults: Faults,
     /// Faults that keep striking a file until the process ends or the faults are changed.
     pub(super) lasting: Vec<(Fault, Inode)>,
     /// The kernel has marked unwritten data clean. No engine can detect that after a restart, so
@@ -39,6 +44,7 @@ impl MachineState {
             sector_size: 512,
             rot_target: PathBuf::new(),
             running: false,
+            first_task: None,
             last_crash: None,
             generation: 0,
             opened_files: 0,
@@ -48,7 +54,6 @@ impl MachineState {
         }
     }
 
-    /// The machine of the main task, which never fails.
     pub(super) fn host() -> Self {
         MachineState { running: true, ..MachineState::new(String::new(), Faults::none()) }
     }
@@ -87,12 +92,14 @@ impl Run {
         &mut self.machines[machine]
     }
 
+    #[inline]
     pub(crate) fn current_machine(&self) -> usize {
         self.tasks[self.current.index()].machine
     }
 
-    fn hazards(&mut self) -> Option<&mut Hazards> {
-        self.improviser.as_mut()?.hazards.as_mut()
+    #[inline]
+    pub(super) fn hazards(&mut self) -> Option<&mut Hazards> {
+        self.improviser.as_mut()?.hazards()
     }
 
     pub(crate) fn start_machine(&mut self, machine: usize) {

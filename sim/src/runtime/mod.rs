@@ -3,12 +3,14 @@
 //! A run lives on one OS thread. Its tasks are coroutines, so exactly one of them runs at a time,
 //! and only the scheduler decides which. The look-alikes reach the run through [`with`].
 
+mod clock;
 mod disk_calls;
 mod driver;
 mod events;
 mod executor;
 mod foreign;
 mod identity;
+mod improvised;
 mod locals;
 mod logging;
 mod machines;
@@ -32,7 +34,7 @@ pub(crate) use executor::{Executor, thread_is_spoiled};
 pub(crate) use foreign::run_foreign;
 pub(crate) use identity::Identity;
 pub(crate) use locals::task_local;
-pub(crate) use machines::{MachineState, stop_machine};
+pub(crate) use machines::{HOST, MachineState, stop_machine};
 pub(crate) use panics::{Killed, outlive, panicking};
 pub(crate) use point::{
     PointKind, acquire, block, block_until_finished, point, read_clock, release, touch, try_acquire,
@@ -45,17 +47,22 @@ pub(crate) type Location = &'static std::panic::Location<'static>;
 thread_local! {
     // `ManuallyDrop` spares every access a check for a running destructor. The driver always
     // takes the run out again.
-    static RUN: RefCell<ManuallyDrop<Option<Run>>> =
+    static RUN: RefCell<ManuallyDrop<Option<Box<Run>>>> =
         const { RefCell::new(ManuallyDrop::new(None)) };
 }
 
 /// Calls `action` with this thread's run, if it has one. `action` must not call user code.
 #[inline]
+#[allow(unsafe_code)]
 pub(crate) fn with<R>(action: impl FnOnce(&mut Run) -> R) -> Option<R> {
-    RUN.with(|run| run.borrow_mut().as_mut().map(action))
+    // With `action` inside it, `LocalKey::with` is not inlined, and costs an indirect call.
+    // SAFETY: `RUN` has no destructor, so it lasts as long as its thread, which we never leave.
+    let run = unsafe { &*RUN.with(std::ptr::from_ref) };
+    run.borrow_mut().as_deref_mut().map(action)
 }
 
 /// Like [`with`], for things that exist only inside a run.
+#[inline]
 #[track_caller]
 pub(crate) fn inside<R>(action: impl FnOnce(&mut Run) -> R) -> R {
     with(action).expect("a simulated object was used outside the run that it belongs to")

@@ -12,6 +12,7 @@ use crate::failure::{Failure, PANIC};
 /// The payload that unwinds a dead task. It is private, so that nothing can mistake it for its own.
 pub(crate) struct Killed;
 
+#[cold]
 pub(super) fn throw_kill() -> ! {
     inside(|run| (run.task().unwinding, run.task().panic) = (true, None));
     resume_unwind(Box::new(Killed))
@@ -32,7 +33,7 @@ pub(super) fn install_hook() {
                     return None;
                 }
                 let failure = run.panic_failure(info.payload(), site);
-                (run.task().unwinding, run.task().panic) = (true, Some(failure));
+                (run.task().unwinding, run.task().panic) = (true, Some(Box::new(failure)));
                 Some(())
             });
             if noted.is_none() {
@@ -57,18 +58,23 @@ impl Run {
         self.task().unwinding = false;
         if !payload.is::<Killed>() {
             let noted = self.task().panic.take();
-            let failure = noted.unwrap_or_else(|| self.panic_failure(payload, None));
+            let failure = noted.map_or_else(|| self.panic_failure(payload, None), |it| *it);
             self.fail(failure);
         }
     }
 
     #[inline]
     pub(super) fn is_unwinding(&mut self) -> bool {
+        (std::thread::panicking() || self.task().unwinding) && self.is_still_unwinding()
+    }
+
+    #[cold]
+    fn is_still_unwinding(&mut self) -> bool {
         if std::thread::panicking() {
             // `resume_unwind` calls no hook, so a panic that nobody owns is this task's.
             let unowned = self.tasks.iter().all(|task| !task.unwinding);
             self.task().unwinding |= unowned;
-        } else if self.task().unwinding {
+        } else {
             (self.task().unwinding, self.task().panic) = (false, None);
         }
         self.task().unwinding

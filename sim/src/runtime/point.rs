@@ -7,7 +7,7 @@ use super::panics::throw_kill;
 use super::task::{State, Wait, WaitKind, Woken};
 use super::{Identity, Location, Run, inside, with};
 use crate::decision::ScopeKey;
-use crate::schedule::{ObjectId, TaskId};
+use crate::schedule::{ObjectId, TaskId, Turn};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum PointKind {
@@ -28,6 +28,8 @@ pub(crate) enum PointKind {
     Exit,
     DiskRead,
     DiskWrite,
+    /// A sync that has something to make durable.
+    DiskSync,
     /// A point that the user placed.
     Placed,
 }
@@ -38,8 +40,9 @@ impl PointKind {
         !matches!(self, Self::Load | Self::SharedLock | Self::Yield | Self::Join | Self::DiskRead)
     }
 
-    pub(super) fn is_disk(self) -> bool {
-        matches!(self, Self::DiskRead | Self::DiskWrite)
+    #[inline]
+    pub(super) fn waits(self) -> bool {
+        matches!(self, Self::Lock | Self::SharedLock | Self::Block)
     }
 
     /// Whether a dead task may be unwound from here. The other kinds may be handing something
@@ -66,9 +69,23 @@ impl PointKind {
             Self::Exit => "exit",
             Self::DiskRead => "disk read",
             Self::DiskWrite => "disk write",
+            Self::DiskSync => "disk sync",
             Self::Placed => "yield point",
         }
     }
+}
+
+/// Where the current task stands.
+#[derive(Clone, Copy)]
+pub(super) struct Point {
+    pub(super) kind: PointKind,
+    pub(super) object: ObjectId,
+    pub(super) turn: Turn,
+    pub(super) location: Location,
+    pub(super) machine: usize,
+    pub(super) is_foreign: bool,
+    /// Whether the script says anything about the operation or round that it is in.
+    pub(super) is_scripted: bool,
 }
 
 /// What the current task must do at a point.
@@ -81,12 +98,17 @@ pub(super) enum Next {
 
 #[inline]
 fn follow(next: Next, kind: PointKind) {
-    let unwind = match next {
-        Next::Continue => false,
-        Next::Suspend => suspend() && inside(|run| run.must_unwind(kind)),
-        Next::Unwind => true,
-    };
-    if unwind {
+    match next {
+        Next::Continue => {}
+        Next::Suspend if suspend() => unwind_if_due(kind),
+        Next::Suspend => {}
+        Next::Unwind => throw_kill(),
+    }
+}
+
+#[cold]
+fn unwind_if_due(kind: PointKind) {
+    if inside(|run| run.must_unwind(kind)) {
         throw_kill();
     }
 }
@@ -109,15 +131,15 @@ pub(crate) fn touch(identity: &Identity, kind: PointKind) -> Option<ObjectId> {
 }
 
 /// A point before any other action. Returns whether this is a run.
+#[inline]
 pub(crate) fn point(kind: PointKind, object: ObjectId, location: Location) -> bool {
     with(|run| run.step(kind, object, location)).map(|next| follow(next, kind)).is_some()
 }
 
 /// Puts the current task to sleep until it is woken.
 pub(crate) fn block(wait: Wait) -> Woken {
-    let unobserved = inside(|run| run.is_unobserved());
-    assert!(!unobserved, "a listener, mark, event or log field must not wait for another task");
-    let next = inside(|run| run.begin_wait(wait));
+    let next = inside(|run| (!run.is_unobserved()).then(|| run.begin_wait(wait)));
+    let next = next.expect("a listener, mark, event or log field must not wait for another task");
     follow(next, PointKind::Block);
     inside(|run| {
         // Each time a background task goes idle, it begins a new round.
@@ -212,7 +234,9 @@ impl Run {
     #[inline]
     pub(crate) fn released(&mut self, object: ObjectId) -> bool {
         let held = &mut self.task().held;
-        if let Some(index) = held.iter().rposition(|(lock, _)| *lock == object) {
+        if held.pop_if(|(lock, _)| *lock == object).is_none()
+            && let Some(index) = held.iter().rposition(|(lock, _)| *lock == object)
+        {
             held.remove(index);
         }
         self.wake_all_if_observed(object);
@@ -246,6 +270,14 @@ impl Run {
 
     #[inline]
     pub(crate) fn wake_all(&mut self, object: ObjectId) {
+        let waits_here =
+            |id: &TaskId| self.tasks[id.index()].wait().is_some_and(|wait| wait.object == object);
+        if self.waiting.iter().any(waits_here) {
+            self.wake_waiters(object);
+        }
+    }
+
+    fn wake_waiters(&mut self, object: ObjectId) {
         let Run { waiting, runnable, tasks, .. } = self;
         waiting.retain(|id| {
             let task = &mut tasks[id.index()];

@@ -31,7 +31,8 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub(crate) fn seeded(seed: u64, defects: &[&'static str]) -> Self {
-        Plan { improvise: Improvise::Everything { seed }, ..Plan::scripted(Vec::new(), defects) }
+        let improvise = Improvise::Everything { seed, strategy: None };
+        Plan { improvise, ..Plan::scripted(Vec::new(), defects) }
     }
 
     pub(crate) fn scripted(script: Vec<Decision>, defects: &[&'static str]) -> Self {
@@ -77,10 +78,10 @@ impl Hasher for Digest {
 
     #[inline]
     fn write(&mut self, bytes: &[u8]) {
-        for chunk in bytes.chunks(8) {
-            let mut word = [0; 8];
-            word[..chunk.len()].copy_from_slice(chunk);
-            self.write_u64(u64::from_le_bytes(word));
+        let (words, rest) = bytes.as_chunks();
+        words.iter().for_each(|word| self.write_u64(u64::from_le_bytes(*word)));
+        if !rest.is_empty() {
+            self.write_u64(rest.iter().rfold(0, |word, byte| word << 8 | u64::from(*byte)));
         }
     }
 }
@@ -125,10 +126,10 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub(super) fn new(plan: &Plan, pulse: Arc<Pulse>) -> Self {
+    pub(super) fn new(plan: &Plan, pulse: Arc<Pulse>) -> Box<Self> {
         let serial = identity::begin_run();
         pulse.begin_run(serial);
-        Run {
+        Box::new(Run {
             serial,
             now: Duration::ZERO,
             current: TaskId(0),
@@ -150,13 +151,13 @@ impl Run {
             listeners: Vec::new(),
             script: Script::new(&plan.script),
             improviser: Improviser::new(&plan.improvise),
-            decisions: Vec::new(),
+            decisions: Vec::with_capacity(24),
             past_operations: FxHashMap::default(),
             digest: Digest::default(),
             traced: plan.traced,
             pulse,
             outcome: Outcome::default(),
-        }
+        })
     }
 
     pub(super) fn finish(&mut self) -> Outcome {
@@ -187,6 +188,7 @@ impl Run {
         }
     }
 
+    #[inline]
     pub(super) fn cursor_at_start_of(&self, scope: ScopeKey) -> Cursor {
         let scripted =
             if self.script.is_empty() { 0..0 } else { self.script.in_scope(&self.scope(scope)) };
@@ -198,6 +200,14 @@ impl Run {
         &mut self.tasks[self.current.index()]
     }
 
+    /// Makes `task` the one that is running.
+    #[inline]
+    pub(super) fn enter(&mut self, task: TaskId) {
+        self.current = task;
+        self.pulse.note_task(task);
+    }
+
+    #[inline]
     pub(crate) fn task_name(&self, task: TaskId) -> Option<Arc<str>> {
         self.tasks[task.index()].name.clone()
     }
@@ -225,6 +235,9 @@ impl Run {
         let id = TaskId(self.tasks.len() as u32);
         if let Some(name) = &name {
             self.pulse.name_task(id, name);
+        }
+        if let Some(machine) = machine {
+            self.machines[machine].first_task = Some(id);
         }
         self.tasks.push(Task {
             name,
@@ -279,6 +292,7 @@ impl Run {
         self.teardown.is_some() || self.outcome.failure.is_some()
     }
 
+    #[inline]
     pub(super) fn is_unobserved(&self) -> bool {
         self.unobserved > 0
     }
@@ -290,7 +304,8 @@ impl Run {
         }
         // What goes wrong while a panic unwinds is that panic's doing.
         let cleaning_up = self.tasks.iter().filter(|task| task.unwinding || task.shielded);
-        let failure = cleaning_up.filter_map(|task| task.panic.clone()).next().unwrap_or(failure);
+        let failure =
+            cleaning_up.filter_map(|task| task.panic.as_deref()).next().cloned().unwrap_or(failure);
         self.trace(StepKind::Failure, None, |_| {
             failure.message.lines().next().unwrap_or_default().to_owned()
         });
@@ -308,10 +323,12 @@ impl Run {
         self.decisions.push((anchor, action));
     }
 
+    #[inline]
     pub(super) fn absorb(&mut self, value: impl Hash) {
         value.hash(&mut self.digest);
     }
 
+    #[inline]
     pub(crate) fn is_tracing(&self) -> bool {
         self.traced && !self.is_muted()
     }
@@ -324,13 +341,19 @@ impl Run {
         text: impl FnOnce(&Run) -> String,
     ) {
         if self.is_tracing() {
-            let text = text(self);
             self.push_step(kind, location, text);
         }
     }
 
     #[cold]
-    fn push_step(&mut self, kind: StepKind, location: Option<Location>, text: String) {
+    #[inline(never)]
+    fn push_step(
+        &mut self,
+        kind: StepKind,
+        location: Option<Location>,
+        text: impl FnOnce(&Run) -> String,
+    ) {
+        let text = text(self);
         let (number, time, digest) = (self.outcome.steps, self.now, self.digest.finish());
         let task = self.label(self.current).to_owned();
         let is_set_up = self.setting_up;

@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use crate::decision::{Counter, Decision, Scope};
+use super::Run;
+use super::task::Resume;
+use crate::decision::{Action, Counter, Decision, Scope};
+use crate::fault::Crash;
+use crate::schedule::TaskId;
 
 #[derive(Default)]
 pub(super) struct Script {
@@ -52,5 +56,50 @@ impl Script {
     pub(super) fn first_unused(&self) -> Option<Decision> {
         let unused = self.decisions.iter().zip(&self.used).filter(|(_, used)| !**used);
         unused.map(|(entry, _)| entry).min_by_key(|(rank, _)| *rank).map(|(_, it)| it.clone())
+    }
+}
+
+impl Run {
+    /// The script's first decision at this point that `accept` takes.
+    fn scripted<T>(&mut self, accept: impl Fn(&Run, Action<u32>) -> Option<T>) -> Option<T> {
+        let cursor = &self.tasks[self.current.index()].cursor;
+        let mut here = self.script.at(&cursor.scripted, Counter::Points, cursor.points);
+        let (index, accepted) = here.find_map(|index| {
+            let action = self.script.get(index).action.rename(
+                |name| (0..self.tasks.len() as u32).find(|&id| self.label(TaskId(id)) == name),
+                |name| self.machines.iter().position(|it| it.name == *name).map(|it| it as u32),
+            )?;
+            Some((index, accept(self, action)?))
+        })?;
+        self.script.mark_used(index);
+        Some(accepted)
+    }
+
+    #[inline(never)]
+    pub(super) fn scripted_crash(&mut self) -> Option<(usize, Crash)> {
+        self.scripted(|run, action| {
+            let (machine, crash) = match action {
+                Action::Kill(machine) => (machine as usize, Crash::Kill),
+                Action::PowerCut(machine) => (machine as usize, Crash::PowerCut),
+                _ => return None,
+            };
+            run.machines[machine].can_crash(crash).then_some((machine, crash))
+        })
+    }
+
+    #[inline(never)]
+    pub(super) fn scripted_switch(&mut self) -> Option<(TaskId, Resume)> {
+        self.scripted(|run, action| {
+            let task = |id: u32| &run.tasks[id as usize];
+            let (id, how, possible) = match action {
+                Action::Switch(id) => (id, Resume::Runnable, task(id).is_runnable()),
+                Action::Wake(id) => {
+                    (id, Resume::Spuriously, task(id).wait()?.kind.can_wake_spuriously())
+                }
+                Action::Timeout(id) => (id, Resume::ByTimer, task(id).wait()?.deadline.is_some()),
+                _ => return None,
+            };
+            possible.then_some((TaskId(id), how))
+        })
     }
 }

@@ -27,7 +27,7 @@ thread_local! {
 
 pub(super) fn note_plan(plan: Option<&Plan>) {
     RUNNING.set(match plan.map(|plan| &plan.improvise) {
-        Some(Improvise::Everything { seed }) => Running::Seed(*seed),
+        Some(Improvise::Everything { seed, .. }) => Running::Seed(*seed),
         Some(_) => Running::Replay,
         None => Running::Nothing,
     });

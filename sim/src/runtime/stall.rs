@@ -49,6 +49,7 @@ fn name(lock: ObjectId) -> String {
 }
 
 impl Run {
+    #[inline]
     pub(crate) fn note_progress(&mut self) {
         self.set_stall_limit(self.stall.limit);
     }
@@ -69,6 +70,7 @@ impl Run {
     }
 
     /// Called at each calm step.
+    #[cold]
     pub(super) fn watch_stall(&mut self) {
         if self.outcome.steps.is_multiple_of(TIMER_GAP)
             && let Some((_, deadline)) = self.earliest_timer()

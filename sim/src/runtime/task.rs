@@ -54,6 +54,14 @@ pub(crate) enum Woken {
     TimedOut,
 }
 
+/// Why a task that has been chosen can run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Resume {
+    Runnable,
+    Spuriously,
+    ByTimer,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum State {
     Runnable,
@@ -104,7 +112,7 @@ pub(super) struct Task {
     /// It has caught an unwind and waits for children that borrow from its stack.
     pub(super) shielded: bool,
     /// The panic that it is unwinding from.
-    pub(super) panic: Option<Failure>,
+    pub(super) panic: Option<Box<Failure>>,
     /// It is inside code that can be neither suspended nor unwound.
     pub(super) foreign: bool,
     /// Somebody has its `JoinHandle`, and may join it in a destructor.
@@ -113,6 +121,7 @@ pub(super) struct Task {
 }
 
 impl Task {
+    #[inline]
     pub(super) fn wait(&self) -> Option<&Wait> {
         match &self.state {
             State::Waiting { wait, .. } => Some(wait),
@@ -120,6 +129,7 @@ impl Task {
         }
     }
 
+    #[inline]
     pub(super) fn is_finished(&self) -> bool {
         matches!(self.state, State::Finished)
     }

@@ -124,6 +124,7 @@ impl Run {
         !task.shielded && !task.foreign && (is_overdue || (kind.can_unwind() && at_rest))
     }
 
+    #[cold]
     pub(super) fn step_in_teardown(&mut self, kind: PointKind, turn: Turn) -> Next {
         if let Life::Condemned { grace } = &mut self.task().life {
             *grace = grace.saturating_sub(1);

@@ -87,7 +87,9 @@ impl<S: Scenario> AnyScenario for S {
 
     fn seed_bytes(&self, seed: u64) -> Vec<u8> {
         let mut bytes = vec![0; S::SEED_BYTES];
-        ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut bytes);
+        if S::SEED_BYTES > 0 {
+            ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut bytes);
+        }
         bytes
     }
 

@@ -71,8 +71,13 @@ pub(super) fn improviser(input: &[u8]) -> Improviser {
         switches_before_unlock: false,
         disturbance_gap: None,
         points_to_disturbance: 0,
-        cued: Some(Whims { disturbances, draws: std::array::from_fn(|_| next()), drawn: 0 }),
-        hazards: Some(Hazards::cued(mishaps)),
+        cued: Some(Box::new(Whims {
+            disturbances,
+            draws: std::array::from_fn(|_| next()),
+            drawn: 0,
+        })),
+        hazards: Some(Box::new(Hazards::cued(mishaps))),
+        has_hazards: true,
     }
 }
 

@@ -10,17 +10,44 @@ use super::cues::Mishaps;
 use super::log_uniform;
 use crate::fault::{Crash, Fault, Faults};
 
-/// How much nearer a crash comes at a disk call than at any other point.
-const DISK_CALL_WEIGHT: u32 = 16;
+/// What a machine is doing at a point where it might crash.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Moment {
+    Computing,
+    CallingDisk,
+    /// It is about to sync changes, so a crash has the most to lose.
+    Syncing,
+    /// Its process is returning.
+    Ending,
+}
+
+impl Moment {
+    /// How much nearer it brings a crash.
+    #[inline]
+    fn weight(self) -> u32 {
+        match self {
+            Moment::Computing => 1,
+            Moment::CallingDisk => 12,
+            Moment::Syncing | Moment::Ending => 96,
+        }
+    }
+}
 
 pub(crate) struct Hazards {
     rng: ChaCha8Rng,
     /// For each fault, it strikes one call in this many. Zero is never.
     odds: [u32; Fault::ALL.len()],
-    /// For each machine, the weight of points left before it crashes.
-    fuses: Vec<Option<u32>>,
-    /// Takes the place of the odds and fuses in a fuzzer's run.
-    cued: Option<Mishaps>,
+    timing: Timing,
+}
+
+/// When machines crash.
+enum Timing {
+    /// For each machine, the weight of points left before it does.
+    Fuses(Vec<Option<u32>>),
+    /// Once, as a process ends.
+    AtEnd { is_spent: bool },
+    /// As a fuzzer's bytes say. They take the place of the odds too.
+    Cued(Mishaps),
 }
 
 /// How much one power cut loses, in eighths of what was not synced.
@@ -45,50 +72,69 @@ impl Hazards {
             }
             _ => log_uniform(&mut rng, 3, 9),
         });
-        Hazards { rng, odds, fuses: Vec::new(), cued: None }
+        Hazards { rng, odds, timing: Timing::Fuses(Vec::new()) }
     }
 
     pub(super) fn cued(mishaps: Mishaps) -> Self {
         let (rng, odds) = (ChaCha8Rng::seed_from_u64(0), [0; Fault::ALL.len()]);
-        Hazards { rng, odds, fuses: Vec::new(), cued: Some(mishaps) }
+        Hazards { rng, odds, timing: Timing::Cued(mishaps) }
+    }
+
+    pub(super) fn one_crash_at_end(rng: &mut ChaCha8Rng) -> Self {
+        let (rng, odds) = (ChaCha8Rng::seed_from_u64(rng.random()), [0; Fault::ALL.len()]);
+        Hazards { rng, odds, timing: Timing::AtEnd { is_spent: false } }
     }
 
     /// The extent of `fault` if it strikes this call: from 1 to `most`, or whether it lasts.
     pub(crate) fn strikes(&mut self, fault: Fault, most: u64) -> Option<u64> {
-        if let Some(cued) = &mut self.cued {
+        if let Timing::Cued(cued) = &mut self.timing {
             return cued.strikes(fault, most);
         }
         let odds = self.odds[fault as usize];
         if odds == 0 || !self.rng.random_ratio(1, odds) {
             return None;
         }
-        Some(if fault.can_last() {
-            u64::from(self.rng.random_ratio(1, 8))
-        } else {
-            self.rng.random_range(1..=most)
+        Some(match fault {
+            _ if fault.can_last() => u64::from(self.rng.random_ratio(1, 8)),
+            // A long wait shows little more than a short one, and others spend steps all through it.
+            Fault::SlowIo => {
+                let [first, second] = [(); 2].map(|()| log_uniform(&mut self.rng, 0, 5));
+                most.min(first.min(second).into())
+            }
+            _ => self.rng.random_range(1..=most),
         })
     }
 
     /// Decides how long a machine lives from now on.
     pub(crate) fn light_fuse(&mut self, machine: usize) {
-        if self.fuses.len() <= machine {
-            self.fuses.resize(machine + 1, None);
-        }
+        let Timing::Fuses(fuses) = &mut self.timing else { return };
+        fuses.resize(fuses.len().max(machine + 1), None);
         // The longer of two draws, or most crashes would land before anything has happened.
-        let length = log_uniform(&mut self.rng, 2, 14).max(log_uniform(&mut self.rng, 2, 14));
-        self.fuses[machine] = self.rng.random_ratio(7, 8).then_some(length);
+        let length = log_uniform(&mut self.rng, 3, 14).max(log_uniform(&mut self.rng, 3, 14));
+        fuses[machine] = self.rng.random_ratio(7, 8).then_some(length);
     }
 
-    /// Burns the machine's fuse by one point.
-    pub(crate) fn crash(&mut self, machine: usize, at_disk: bool, may: Faults) -> Option<Crash> {
-        if let Some(cued) = &mut self.cued {
-            let (crash, losses) = cued.crash(if at_disk { DISK_CALL_WEIGHT } else { 1 }, may)?;
-            self.rng = ChaCha8Rng::seed_from_u64(losses);
-            return Some(crash);
-        }
-        let fuse = self.fuses.get_mut(machine)?;
-        *fuse = fuse.as_ref()?.checked_sub(if at_disk { DISK_CALL_WEIGHT } else { 1 });
-        if fuse.is_some() {
+    /// The crash, if any, that strikes the machine at this point.
+    #[inline]
+    pub(crate) fn crash(&mut self, machine: usize, moment: Moment, may: Faults) -> Option<Crash> {
+        let is_ending = moment == Moment::Ending;
+        let is_due = match &mut self.timing {
+            Timing::Fuses(fuses) => {
+                let fuse = fuses.get_mut(machine)?;
+                *fuse = fuse.as_ref()?.checked_sub(moment.weight());
+                // By its end a process has promised all that it will, so a crash tests the most.
+                fuse.is_none() || (is_ending && self.rng.random_ratio(1, 4))
+            }
+            Timing::AtEnd { is_spent } => {
+                is_ending && may != Faults::none() && !std::mem::replace(is_spent, true)
+            }
+            Timing::Cued(cued) => {
+                let (crash, losses) = cued.crash(moment.weight(), may)?;
+                self.rng = ChaCha8Rng::seed_from_u64(losses);
+                return Some(crash);
+            }
+        };
+        if !is_due {
             return None;
         }
         match (may.contains(Fault::Kill), may.contains(Fault::PowerCut)) {
@@ -102,7 +148,7 @@ impl Hazards {
     pub(crate) fn loss_style(&mut self) -> LossStyle {
         LossStyle {
             lost_eighths: [1, 2, 4, 4, 7, 8][self.rng.random_range(0..6u32) as usize],
-            torn_eighths: [0, 2, 6][self.rng.random_range(0..3u32) as usize],
+            torn_eighths: [0, 3, 7][self.rng.random_range(0..3u32) as usize],
         }
     }
 

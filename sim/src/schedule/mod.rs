@@ -5,16 +5,20 @@
 mod bursts;
 mod cues;
 mod hazards;
+mod mix;
 mod nudges;
 mod partial_order;
 mod pct;
+mod ranking;
+mod rare_places;
 mod uniform;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 pub(crate) use cues::CUE_BYTES;
-pub(crate) use hazards::{Hazards, LossStyle};
+pub(crate) use hazards::{Hazards, LossStyle, Moment};
+pub(crate) use mix::{NamedStrategy, STRATEGIES};
 
 /// A task, numbered in order of creation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,6 +43,8 @@ impl ObjectId {
 pub(crate) struct Access {
     pub(crate) object: ObjectId,
     pub(crate) writes: bool,
+    /// It will wait if the object is a lock that somebody holds.
+    pub(crate) waits: bool,
 }
 
 /// How the current task stands at a scheduling point.
@@ -57,6 +63,8 @@ pub(crate) struct Contest<'a> {
     pub(crate) runnable: &'a [TaskId],
     pub(crate) current: TaskId,
     pub(crate) turn: Turn,
+    /// Where the current task stands.
+    pub(crate) location: &'static std::panic::Location<'static>,
     /// The task that the quiet default would pick.
     pub(crate) default: TaskId,
     /// Every task's next access, by task number.
@@ -64,6 +72,7 @@ pub(crate) struct Contest<'a> {
 }
 
 impl Contest<'_> {
+    #[inline]
     fn any(&self, rng: &mut ChaCha8Rng) -> TaskId {
         self.runnable[rng.random_range(0..self.runnable.len() as u32) as usize]
     }
@@ -78,6 +87,7 @@ impl Contest<'_> {
         }
     }
 
+    #[inline]
     fn highest(&self, priorities: &[u32]) -> TaskId {
         let tasks = self.runnable.iter().copied();
         tasks.max_by_key(|task| priorities[task.index()]).unwrap_or(self.default)
@@ -93,12 +103,13 @@ trait Strategy {
 pub(crate) enum Improvise {
     /// Nothing: every choice takes its default.
     Nothing,
-    /// The schedule, faults and crashes.
-    Everything { seed: u64 },
+    /// The schedule, faults and crashes. The seed picks a strategy, unless one is given.
+    Everything { seed: u64, strategy: Option<&'static NamedStrategy> },
     /// The schedule alone.
     Schedule { seed: u64 },
-    /// The default schedule, but for a few preemptions among the first `contests`.
-    Nudges { seed: u64, preemptions: u32, contests: u64 },
+    /// The default schedule, but for a few preemptions among the first `contests`, and
+    /// perhaps a crash as a process ends.
+    Nudges { seed: u64, preemptions: u32, contests: u64, crashes_at_end: bool },
     /// The defaults, but for the departures that a fuzzer's bytes spell out.
     Cued(Vec<u8>),
 }
@@ -114,8 +125,10 @@ pub(crate) struct Improviser {
     disturbance_gap: Option<u32>,
     points_to_disturbance: u32,
     /// Takes the place of `rng` in a fuzzer's run.
-    cued: Option<cues::Whims>,
-    pub(crate) hazards: Option<Hazards>,
+    cued: Option<Box<cues::Whims>>,
+    /// Drawn when first needed, since many runs have no machine.
+    hazards: Option<Box<Hazards>>,
+    has_hazards: bool,
 }
 
 impl Improviser {
@@ -123,7 +136,7 @@ impl Improviser {
         if let Improvise::Cued(bytes) = improvise {
             return Some(cues::improviser(bytes));
         }
-        let (Improvise::Everything { seed }
+        let (Improvise::Everything { seed, .. }
         | Improvise::Schedule { seed }
         | Improvise::Nudges { seed, .. }) = *improvise
         else {
@@ -137,26 +150,39 @@ impl Improviser {
             Improvise::Nudges { preemptions, contests, .. } => {
                 (Box::new(nudges::Nudges::new(preemptions, contests, &mut rng)), false)
             }
-            _ => (random_strategy(&mut rng), rng.random_ratio(2, 3)),
+            Improvise::Everything { strategy: Some(given), .. } => {
+                ((given.new)(&mut rng), rng.random_ratio(2, 3))
+            }
+            _ => ((mix::draw(&mut rng).new)(&mut rng), rng.random_ratio(2, 3)),
         };
         let disturbance_gap = disturbed.then(|| log_uniform(&mut rng, 3, 9));
-        let hazards = matches!(improvise, Improvise::Everything { .. });
+        let crashes_at_end = matches!(improvise, Improvise::Nudges { crashes_at_end: true, .. });
         Some(Improviser {
             strategy,
             switches_before_unlock: rng.random_ratio(1, 4),
             disturbance_gap,
             points_to_disturbance: disturbance_gap.map_or(0, |gap| rng.random_range(0..gap)),
             cued: None,
-            hazards: hazards.then(|| Hazards::new(&mut rng)),
+            hazards: crashes_at_end.then(|| Box::new(Hazards::one_crash_at_end(&mut rng))),
+            has_hazards: crashes_at_end || matches!(improvise, Improvise::Everything { .. }),
             rng,
         })
     }
 
+    /// The source of faults and crashes, if this run makes them up.
+    #[inline]
+    pub(crate) fn hazards(&mut self) -> Option<&mut Hazards> {
+        let new = || Box::new(Hazards::new(&mut self.rng));
+        self.has_hazards.then(|| &mut **self.hazards.get_or_insert_with(new))
+    }
+
+    #[inline]
     pub(crate) fn pick(&mut self, contest: &Contest<'_>) -> TaskId {
         self.strategy.pick(contest, &mut self.rng)
     }
 
     /// Whether a waiting task should wake early at this point.
+    #[inline]
     pub(crate) fn disturbs(&mut self) -> bool {
         if let Some(cued) = &mut self.cued {
             return cued.disturbs();
@@ -176,15 +202,6 @@ impl Improviser {
             Some(cued) => cued.below(bound),
             None => self.rng.random_range(0..bound),
         }
-    }
-}
-
-fn random_strategy(rng: &mut ChaCha8Rng) -> Box<dyn Strategy> {
-    match rng.random_range(0..10u32) {
-        0 => Box::new(uniform::Uniform),
-        1..=3 => Box::new(partial_order::PartialOrder::default()),
-        4..=6 => Box::new(pct::Pct::new(rng)),
-        _ => Box::new(bursts::Bursts::new(rng)),
     }
 }
 

@@ -26,6 +26,7 @@ use crate::scenario::{AnyCase, PlainCase, Runner, Settings};
 pub(crate) const DEFAULT_RUNS: u64 = 30_000;
 /// A long run counts as several, so that a livelock takes no longer to shrink than anything else.
 const STEPS_IN_A_RUN: u64 = 5_000;
+const STEPS_IN_A_TINY_RUN: u64 = 200;
 /// Schedules to search before a smaller case is given up.
 const THOROUGH: u32 = 100;
 
@@ -91,11 +92,11 @@ pub(crate) fn shrink(runner: &mut Runner, failing: Failing, request: Request<'_>
     // Each phase has its share, so that a stubborn case cannot starve the later ones.
     shrinker.repeat(runs / 4, Shrinker::quick_passes);
     shrinker.repeat(runs * 6 / 10, |shrinker| {
-        shrinker.delete_operations(THOROUGH);
+        shrinker.delete_operations(THOROUGH * shrinker.effort());
         shrinker.quick_passes();
     });
     shrinker.repeat(runs * 8 / 10, |shrinker| {
-        shrinker.seek_simpler_schedules((runs / 15) as u32);
+        shrinker.seek_simpler_schedules((runs / 15) as u32 * shrinker.effort());
         shrinker.quick_passes();
         shrinker.delete_operations(THOROUGH / 4);
     });
@@ -147,6 +148,14 @@ impl Shrinker<'_> {
         self.simplify_settings(0);
         self.simplify_arguments(0);
         self.simplify_decisions();
+    }
+
+    /// How many times the usual schedules to search. A preemption that must line up with a second
+    /// thing is seldom hit, and tiny runs cost next to nothing.
+    fn effort(&self) -> u32 {
+        let Cost { preemptions, faults, .. } = self.cost;
+        let is_narrow = preemptions > 1 || (preemptions == 1 && faults > 0);
+        if is_narrow && self.best.outcome.steps < STEPS_IN_A_TINY_RUN { 5 } else { 1 }
     }
 
     fn is_spent(&self) -> bool {

@@ -23,14 +23,34 @@ fn same_faults(known: &Outcome, rng: &mut ChaCha8Rng) -> Vec<Decision> {
 }
 
 fn nudges(known: &Outcome, preemptions: u32, rng: &mut ChaCha8Rng) -> Improvise {
-    Improvise::Nudges { seed: rng.random(), preemptions, contests: known.contests }
+    Improvise::Nudges {
+        seed: rng.random(),
+        preemptions,
+        contests: known.contests,
+        crashes_at_end: false,
+    }
+}
+
+/// Like `known`, with a crash at the end of the process. Its own may hang on an operation or a
+/// preemption that the bug does not need.
+fn crash_at_end(known: &Outcome, rng: &mut ChaCha8Rng) -> (Vec<Decision>, Improvise) {
+    let keeps_switches = rng.random_ratio(1, 3);
+    let mut script = known.decisions.clone();
+    script.retain(|it| !it.action.is_crash() && (keeps_switches || !it.action.is_scheduling()));
+    let preemptions = rng.random_range(0..=known.preemptions.min(2)) * u32::from(!keeps_switches);
+    let (seed, contests) = (rng.random(), known.contests);
+    (script, Improvise::Nudges { seed, preemptions, contests, crashes_at_end: true })
 }
 
 /// A random plan that has a fair chance of failing as `known` did.
 pub(crate) fn nearby_plan(known: &Outcome, defects: &[&'static str], rng: &mut ChaCha8Rng) -> Plan {
     let has_faults = known.decisions.iter().any(|it| it.action.is_fault());
-    let (script, improvise) = match rng.random_range(0..8u32) {
-        0 | 1 if has_faults => (Vec::new(), Improvise::Everything { seed: rng.random() }),
+    let has_crashes = known.decisions.iter().any(|it| it.action.is_crash());
+    let (script, improvise) = match rng.random_range(0..if has_crashes { 12u32 } else { 8 }) {
+        8.. => crash_at_end(known, rng),
+        0 | 1 if has_faults => {
+            (Vec::new(), Improvise::Everything { seed: rng.random(), strategy: None })
+        }
         0..=3 => (same_faults(known, rng), Improvise::Schedule { seed: rng.random() }),
         4 => (known.decisions.clone(), nudges(known, rng.random_range(0..=1), rng)),
         _ => {
@@ -71,7 +91,10 @@ impl Shrinker<'_> {
                 script.remove(rng.random_range(0..script.len()));
                 preemptions += 1;
             }
-            let improvise = nudges(known, preemptions, rng);
+            let mut improvise = nudges(known, preemptions, rng);
+            if script.iter().any(|it| it.action.is_crash()) && rng.random_ratio(1, 4) {
+                (script, improvise) = crash_at_end(known, rng);
+            }
             let plan = Plan { improvise, ..Plan::scripted(script, self.request.defects) };
             self.attempt(&plain, &case, plan);
         }

@@ -30,11 +30,13 @@ impl Thread {
         Thread(Inner::Real(thread))
     }
 
+    #[inline]
     pub(super) fn task(run: &Run, id: TaskId) -> Self {
         Thread(Inner::Task { run: run.serial, id, name: run.task_name(id) })
     }
 
     /// Its identifier.
+    #[inline]
     #[must_use]
     pub fn id(&self) -> ThreadId {
         ThreadId(match &self.0 {
@@ -67,6 +69,7 @@ impl Thread {
 }
 
 /// Stands in for [`std::thread::current`].
+#[inline]
 #[must_use]
 pub fn current() -> Thread {
     runtime::with(|run| Thread::task(run, run.current))

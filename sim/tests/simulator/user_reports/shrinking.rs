@@ -90,13 +90,15 @@ impl Scenario for Haystack {
 
 #[test]
 fn a_long_case_shrinks_to_its_core_and_stays_the_same_bug() {
-    let search = Search::new(Haystack).seeds(0..20_000);
+    (0..3).for_each(|start| shrinks_from(start * 1_000_000));
+}
+
+fn shrinks_from(first_seed: u64) {
+    let search = Search::new(Haystack).seeds(first_seed..first_seed + 20_000);
     let found = search.clone().shrink_runs(0).run().unwrap().reports()[0].clone();
     assert_eq!((found.failure().rule(), found.operations()), ("oracle.recovery", 200));
 
     let report = search.run().unwrap().reports()[0].clone();
     assert_eq!(report.failure().rule(), "oracle.recovery", "{report}");
-    // A fourth operation may stay, as the place where the power fails.
-    assert!((3..=4).contains(&report.operations()), "{report}");
-    assert_eq!((report.preemptions(), report.faults()), (1, 1), "{report}");
+    assert_eq!((report.operations(), report.preemptions(), report.faults()), (3, 1, 1), "{report}");
 }
