@@ -36,7 +36,7 @@ rules! {
     6 MAPPING_STABLE "mapping.stable" "A pinned buffer keeps its page."
     7 MAPPING_LISTED "mapping.listed" "The pool's real state is what its events said."
     8 LOCKS_EXCLUSIVE "locks.exclusive" "An exclusive content lock has no other holder, and only a valid buffer is locked."
-    9 LOCKS_CLEANUP "locks.cleanup" "A cleanup lock is granted only to a sole pinner, and refused only for another waiter."
+    9 LOCKS_CLEANUP "locks.cleanup" "A cleanup lock is granted only to a sole pinner, awaited only while another pins, and refused only for another waiter."
     10 IO_CLAIM "io.claim" "A buffer has one I/O at a time, under a pin, and no read lands on a valid buffer."
     11 STREAM_ORDER "stream.order" "A stream returns exactly the blocks that it was given, in order, each with its own data."
     12 READS_LATEST "reads.latest" "A page holds its latest change that no crash has undone, or is blank if it has none."
@@ -53,6 +53,8 @@ rules! {
     23 STANDBY_READS "standby.reads" "A standby's reader sees the primary's state at the position that replay has reached."
     24 STANDBY_MINIMUM "standby.minimum" "Nothing in a standby's data files is ahead of its durable minimum recovery point."
     25 STANDBY_SHIPPED "standby.shipped" "Only durable log is shipped, so log that has been shipped never changes."
+    26 LOG_IMAGE "log.page-image" "With page images on, no page is written unless recovery could rebuild it from the log alone."
+    27 RECOVERY_ERASED "recovery.erased" "Records beyond the end that recovery found are gone from the disk before any new one is logged."
 }
 
 /// A broken rule.

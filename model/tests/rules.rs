@@ -47,7 +47,7 @@ fn make_durable(server: &mut Server<'_>, end: Position) {
 
 /// A relation whose creation is durable, and a change to `PAGE` that is not.
 fn database() -> Database {
-    let mut database = Database::new(CONTENT.len());
+    let mut database = Database::new(CONTENT.len(), true);
     database.server(Site::Second).starting(Role::Standby, 4);
     let mut primary = database.server(Site::First);
     primary.starting(Role::Primary, 4);
@@ -269,6 +269,26 @@ fn durability_histories() -> Vec<(Rule, Verdict)> {
             }),
         ),
         (Rule::RECOVERY_PREFIX, on_primary(|server| server.log_ends(Position(0)))),
+        (
+            Rule::LOG_IMAGE,
+            on_primary(|server| {
+                checkpoint(server, Some(CONTENT.to_vec())).unwrap();
+                // The record of a hint's image is the only one here that holds the page.
+                server.logged(ann, Position(30), &[0, 7, 7, 7, 7]).unwrap();
+                let early = server.page_written(ann, PAGE, CHANGED, (0, &CONTENT));
+                make_durable(server, Position(35));
+                server.page_written(ann, PAGE, CHANGED, (0, &CONTENT)).unwrap();
+                early
+            }),
+        ),
+        (
+            Rule::RECOVERY_ERASED,
+            on_primary(|server| {
+                server.log_ends(CREATED).unwrap();
+                server.log_resumes(ann, |start, _| start == CREATED)
+            }),
+        ),
+        (Rule::LOCKS_CLEANUP, on_pool(|pool| pool.cleanup_waits(ann, BUFFER))),
         (Rule::RECOVERY_PREFIX, on_primary(|server| server.log_ends(Position(15)))),
         (
             Rule::STANDBY_READS,

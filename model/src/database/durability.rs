@@ -1,6 +1,5 @@
 //! Rules about the log, checkpoints and recovery. What is durable is judged from the disk alone.
 
-use super::history::Record;
 use super::{Effect, Server};
 use crate::rules::{Rule, Verdict};
 use crate::vocabulary::{Actor, Page, Position};
@@ -23,7 +22,7 @@ impl Server<'_> {
         if !effect.reshaped().is_empty() {
             self.machine.process.applying.insert(actor.clone(), (end, effect.clone()));
         }
-        self.history.append(Record { start, end, bytes: bytes.to_vec(), effect });
+        self.history.append(start, bytes, effect);
         Ok(())
     }
 
@@ -83,7 +82,8 @@ impl Server<'_> {
             &format_args!("{actor} wrote {page}"),
             stated.max(shown.unwrap_or_default()),
             &page,
-        )
+        )?;
+        self.require_image(actor, page)
     }
 
     /// Checks that the data files may reflect the record that ends at `needed`.
@@ -113,6 +113,7 @@ impl Server<'_> {
         record: Position,
         mut durable_content: impl FnMut(Page) -> Option<Vec<u8>>,
     ) -> Verdict {
+        self.machine.process.redo = redo;
         if self.machine.checkpoint.replace(record) == Some(record) || record == Position(0) {
             return Ok(());
         }
@@ -173,8 +174,28 @@ impl Server<'_> {
             );
         }
         if !self.is_standby() {
+            self.machine.abandoned.extend_from_slice(self.history.after(end));
             self.history.cut(end);
         }
         Ok(())
+    }
+
+    /// The actor is about to log. A record that outlived a torn one would become valid again if
+    /// new records happened to end where it starts. `holds` is as for [`Self::look_at_log`].
+    pub fn log_resumes(
+        &mut self,
+        actor: &Actor,
+        mut holds: impl FnMut(Position, &[u8]) -> bool,
+    ) -> Verdict {
+        let Some(old) = self.machine.abandoned.drain(..).find(|it| holds(it.start, &it.bytes))
+        else {
+            return Ok(());
+        };
+        Rule::RECOVERY_ERASED.broken(
+            format!("{actor} logs from {}", self.history.end()),
+            "no old record beyond that",
+            format!("the disk still has the one at {}", old.start),
+            &[&"the log"],
+        )
     }
 }

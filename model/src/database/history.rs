@@ -48,6 +48,8 @@ pub(super) struct Record {
     pub(super) end: Position,
     pub(super) bytes: Vec<u8>,
     pub(super) effect: Effect,
+    /// The pages that replaying it would give whole.
+    pub(super) rebuilds: Vec<Page>,
 }
 
 /// The values that something has had, each from the end of a record on.
@@ -88,8 +90,9 @@ impl History {
         self.after(Position(end.0.checked_sub(1)?)).first().filter(|record| record.end == end)
     }
 
-    pub(super) fn append(&mut self, record: Record) {
-        let end = record.end;
+    pub(super) fn append(&mut self, start: Position, bytes: &[u8], effect: Effect) {
+        let end = Position(start.0 + bytes.len() as u64);
+        let mut record = Record { start, end, bytes: bytes.to_vec(), effect, rebuilds: Vec::new() };
         match &record.effect {
             Effect::Nothing => {}
             Effect::Change(edits) => {
@@ -114,6 +117,7 @@ impl History {
                 .iter()
                 .for_each(|it| self.relations.entry(*it).or_default().0.push((end, false)));
         }
+        record.rebuilds = self.rebuilt_by(&record);
         self.records.push(record);
     }
 

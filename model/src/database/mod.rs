@@ -4,6 +4,7 @@ mod contents;
 mod durability;
 mod excuses;
 mod history;
+mod images;
 mod removal;
 mod standby;
 
@@ -12,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use excuses::{Complaint, Moment, Trouble};
 pub use history::Effect;
 
-use self::history::History;
+use self::history::{History, Record};
 use crate::pool::Pool;
 use crate::vocabulary::{Actor, Fork, Page, Position};
 
@@ -45,6 +46,8 @@ struct Machine {
     /// The record of the last checkpoint that was checked.
     checkpoint: Option<Position>,
     rotten: BTreeSet<Page>,
+    /// Records that recovery has given up, until something new is logged.
+    abandoned: Vec<Record>,
     process: Process,
 }
 
@@ -60,6 +63,8 @@ struct Process {
     intents: BTreeMap<Actor, Effect>,
     /// The record that each actor has logged or is replaying, until it has taken effect.
     applying: BTreeMap<Actor, (Position, Effect)>,
+    /// Where recovery would start.
+    redo: Position,
     replayed: Position,
     has_replayed: bool,
     has_logged: bool,
@@ -77,19 +82,25 @@ struct Process {
 pub struct Database {
     history: History,
     machines: [Machine; 2],
+    expects_images: bool,
 }
 
 impl Database {
-    /// An empty database, whose pages hold `payload_bytes` for the caller.
-    pub fn new(payload_bytes: usize) -> Self {
-        Database { history: History::new(payload_bytes), machines: Default::default() }
+    /// An empty database, whose pages hold `payload_bytes` for the caller. If it `expects_images`,
+    /// the engine claims to survive torn pages.
+    pub fn new(payload_bytes: usize, expects_images: bool) -> Self {
+        Database {
+            history: History::new(payload_bytes),
+            machines: Default::default(),
+            expects_images,
+        }
     }
 
     /// The rules, as they apply on one machine.
     pub fn server(&mut self, site: Site) -> Server<'_> {
         let [first, second] = &mut self.machines;
         let (machine, other) = if site == Site::First { (first, second) } else { (second, first) };
-        Server { history: &mut self.history, machine, other }
+        Server { history: &mut self.history, machine, other, expects_images: self.expects_images }
     }
 }
 
@@ -99,6 +110,7 @@ pub struct Server<'a> {
     history: &'a mut History,
     machine: &'a mut Machine,
     other: &'a Machine,
+    expects_images: bool,
 }
 
 impl Server<'_> {

@@ -27,9 +27,9 @@ impl Server<'_> {
         self.machine.minimum = minimum;
     }
 
-    /// A standby that has just started will replay from `redo`.
+    /// A process that has just started will replay from `redo`.
     pub fn restarts_from(&mut self, redo: Position) {
-        self.machine.process.replayed = redo;
+        (self.machine.process.redo, self.machine.process.replayed) = (redo, redo);
     }
 
     /// The standby has become a primary: whatever it had not durably stored never happened.

@@ -50,8 +50,15 @@ impl Pool {
     }
 
     /// The actor sleeps until it is the only pinner. Its next lock ends the wait.
-    pub fn cleanup_waits(&mut self, actor: &Actor, buffer: Buffer) {
+    pub fn cleanup_waits(&mut self, actor: &Actor, buffer: Buffer) -> Verdict {
         self.cleanup_waiters.insert(actor.clone(), buffer);
+        let state = self.state(buffer);
+        if state.shared_pins() > 1 {
+            return Ok(());
+        }
+        let message =
+            format!("{actor} waits for the cleanup lock on {buffer}, and none will wake it");
+        Rule::LOCKS_CLEANUP.broken(message, "another pin", state.describe_pins(), &[&buffer])
     }
 
     /// The actor has been told that somebody else is waiting already.

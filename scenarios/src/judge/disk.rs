@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pinfall::{DiskAction, DiskEvent, Fault};
 use pinfall_core::inspect::{self, PAGE_HEADER_BYTES};
-use pinfall_model::{Page, Position, Server, Trouble};
+use pinfall_model::{Page, Position, Trouble};
 
 use super::words::engine_page;
 use super::{DIRECTORY, Judge, fork_of};
@@ -84,10 +84,10 @@ impl Judge {
         }
     }
 
-    /// Brings the model's idea of the durable log up to date, by comparing bytes.
-    pub(super) fn look_at_log(&self, server: &mut Server<'_>) {
+    /// Says whether a power cut would leave given bytes at a position of the log.
+    pub(super) fn durable_log(&self) -> impl FnMut(Position, &[u8]) -> bool {
         let (size, mut files) = (u64::from(self.settings.log_segment_bytes), BTreeMap::new());
-        server.look_at_log(|Position(mut position), mut bytes| {
+        move |Position(mut position), mut bytes| {
             while !bytes.is_empty() {
                 let (number, offset) = (position / size, position % size);
                 let file = files.entry(number).or_insert_with(|| {
@@ -101,7 +101,7 @@ impl Judge {
                 (position, bytes) = (position + part.len() as u64, rest);
             }
             true
-        });
+        }
     }
 
     /// Gives a page as a power cut would leave it, header and all, or `None` if it would be gone.

@@ -19,6 +19,10 @@ impl Judge {
                 server.restarts_from(Position(redo.0));
                 server.log_ends(Position(at.0))
             }),
+            Event::Logged { start, ref bytes, .. } => self.check(|server, actor| {
+                server.log_resumes(actor, self.durable_log())?;
+                server.logged(actor, Position(start.0), bytes)
+            }),
             Event::Promoted => self.check_durable(|server, _| {
                 server.promoted();
                 Ok(())
@@ -39,9 +43,12 @@ fn tell(server: &mut Server<'_>, actor: &Actor, event: &Event) -> Verdict {
             server.pool().untagged(actor, Buffer(buffer.0), page_of(page), Departure::Discarded)
         }
         Event::Extended { first, count } => server.extended(actor, page_of(first), count),
-        Event::Logged { start, ref bytes, .. } => server.logged(actor, Position(start.0), bytes),
         Event::Replaying { end, .. } => server.replaying(actor, Position(end.0)),
-        Event::Replayed { .. } => server.applied(actor, true),
+        Event::Replayed { .. } => {
+            // However long the log is, replaying it is no livelock.
+            pinfall::progress();
+            server.applied(actor, true)
+        }
         Event::SweepGaveUp => {
             server.sweep_gave_up(actor);
             Ok(())
@@ -66,7 +73,7 @@ fn tell_pool(pool: &mut pinfall_model::Pool, actor: &Actor, event: &Event) -> Ve
         Locked { buffer, exclusive } => pool.locked(actor, of(buffer), exclusive)?,
         Unlocked { buffer } => pool.unlocked(actor, of(buffer)),
         CleanupGranted { buffer } => pool.cleanup_granted(actor, of(buffer))?,
-        CleanupWaits { buffer } => pool.cleanup_waits(actor, of(buffer)),
+        CleanupWaits { buffer } => pool.cleanup_waits(actor, of(buffer))?,
         CleanupRefused { buffer } => pool.cleanup_refused(actor, of(buffer))?,
         Claimed { buffer, io } => pool.claimed(actor, of(buffer), io == Io::Read)?,
         ClaimReleased { buffer, succeeded } => pool.claim_released(actor, of(buffer), succeeded)?,

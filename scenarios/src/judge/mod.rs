@@ -6,7 +6,8 @@ mod words;
 
 use std::sync::Arc;
 
-use pinfall::{Failure, Machine, Witness, thread};
+use pinfall::thread::{self, ThreadId};
+use pinfall::{Failure, Machine, Witness};
 use pinfall_core::inspect::{DATA_DIRECTORY, Inspector, LOG_DIRECTORY};
 use pinfall_core::{Error, Settings};
 use pinfall_model::{Actor, Buffer, Complaint, Database, Listed, Moment, Server, Site, Verdict};
@@ -27,28 +28,31 @@ fn files_of(subject: &str) -> Option<String> {
 /// What the judges of a run share.
 pub(crate) struct Court {
     database: Database,
-    /// Each thread's name, and who it acts as.
-    actors: Vec<(String, Actor)>,
+    /// Who each thread acts as.
+    actors: Vec<(ThreadId, Actor)>,
     stamps: u32,
 }
 
 impl Court {
     pub(crate) fn new(settings: &Settings) -> Arc<Witness<Court>> {
         let payload_bytes = settings.page_size as usize - pinfall_core::inspect::PAGE_HEADER_BYTES;
-        let database = Database::new(payload_bytes);
+        let database = Database::new(payload_bytes, settings.page_images);
         Arc::new(Witness::new(Court { database, actors: Vec::new(), stamps: 0 }))
     }
+}
 
-    /// The model knows who acts from the simulator, not from the engine.
-    fn current_actor(&mut self) -> &mut (String, Actor) {
-        let thread = thread::current();
-        let name = thread.name().unwrap_or("a thread");
-        let index = self.actors.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
-            self.actors.push((name.to_owned(), Actor(name.into())));
-            self.actors.len() - 1
-        });
-        &mut self.actors[index]
-    }
+/// The model knows who acts from the simulator, not from the engine.
+fn current_actor(actors: &mut Vec<(ThreadId, Actor)>) -> &mut Actor {
+    let id = thread::current().id();
+    let index = actors.iter().rposition(|(known, _)| *known == id).unwrap_or_else(|| {
+        actors.push((id, actor_named("")));
+        actors.len() - 1
+    });
+    &mut actors[index].1
+}
+
+fn actor_named(suffix: &str) -> Actor {
+    Actor([thread::current().name().unwrap_or("a thread"), suffix].concat().into())
 }
 
 #[derive(Clone)]
@@ -85,8 +89,7 @@ impl Judge {
     /// Puts a question to the model. A task that a crash has killed gets no answer.
     pub(crate) fn ask<R>(&self, question: impl FnOnce(&mut Server<'_>, &Actor) -> R) -> Option<R> {
         self.court.with(|court| {
-            let actor = court.current_actor().1.clone();
-            question(&mut court.database.server(self.site), &actor)
+            question(&mut court.database.server(self.site), current_actor(&mut court.actors))
         })
     }
 
@@ -104,33 +107,26 @@ impl Judge {
     /// Like [`check`](Self::check), for a rule that depends on how much of the log is durable.
     pub(crate) fn check_durable(&self, fact: impl FnOnce(&mut Server<'_>, &Actor) -> Verdict) {
         self.check(|server, actor| {
-            self.look_at_log(server);
+            server.look_at_log(self.durable_log());
             fact(server, actor)
         });
     }
 
     /// Has the model look at the disk now, for a rule that the other machine will be asked about.
     pub(crate) fn look_at_disk(&self) {
-        self.ask(|server, _| self.look_at_log(server));
+        self.ask(|server, _| server.look_at_log(self.durable_log()));
     }
 
     /// A checkpoint runs on its caller's thread, but its pins are its own.
     pub(crate) fn as_checkpointer<R>(&self, checkpoint: impl FnOnce() -> R) -> R {
         self.act_as("'s checkpoint");
         let result = checkpoint();
-        self.act_as_self();
+        self.act_as("");
         result
     }
 
-    pub(crate) fn act_as_self(&self) {
-        self.act_as("");
-    }
-
     fn act_as(&self, suffix: &str) {
-        self.court.with(|court| {
-            let (name, actor) = court.current_actor();
-            *actor = Actor(format!("{name}{suffix}").into());
-        });
+        self.court.with(|court| *current_actor(&mut court.actors) = actor_named(suffix));
     }
 
     pub(crate) fn now(&self) -> Moment {
