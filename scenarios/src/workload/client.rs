@@ -42,8 +42,6 @@ pub(super) struct Client<'a> {
 impl<'a> Client<'a> {
     /// `None` if the engine has stopped.
     pub(super) fn new(judge: &'a Judge, server: Server<'a>) -> Option<Self> {
-        // A crash may have ended a task of this name in the middle of a checkpoint.
-        judge.act_as_self();
         let since = judge.now();
         let backend = match server {
             Server::Primary(engine) => engine.backend(),
@@ -109,6 +107,13 @@ impl<'a> Client<'a> {
                     let page = PageId::new(relation.id(), fork, block);
                     self.look_at(page, relation.read(fork, block)?, hold);
                 }
+            }
+            Operation::Descend { relation, parent, child } => {
+                let Some(parent) = self.pin(relation, parent)? else { return Ok(()) };
+                let locked = parent.lock_shared();
+                let child = self.pin(relation, child)?;
+                drop(locked);
+                child.into_iter().for_each(|pin| self.look_at(pin.page(), pin, false));
             }
             Operation::Release => {
                 if let Some((page, pin)) = self.held.pop_front() {

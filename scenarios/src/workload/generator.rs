@@ -13,6 +13,7 @@ use super::{Case, Workload};
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Read,
+    Descend,
     Release,
     Write,
     Commit,
@@ -43,7 +44,7 @@ const READING: &Mix = &[
 #[rustfmt::skip]
 const WRITING: &Mix = &[
     (Kind::Write, 10), (Kind::Commit, 3), (Kind::Hint, 2), (Kind::Extend, 3), (Kind::Read, 3),
-    (Kind::Checkpoint, 3), (Kind::Sleep, 2), (Kind::Crash, 1),
+    (Kind::Descend, 2), (Kind::Checkpoint, 3), (Kind::Sleep, 2), (Kind::Crash, 1),
 ];
 #[rustfmt::skip]
 const RESHAPING: &Mix = &[
@@ -93,7 +94,7 @@ fn draw_settings(
     let mut pick = |values: &[u32]| source.choose(values).copied();
     let drawn = Settings {
         buffers: pick(match workload {
-            _ if only_reads => &[16, 4, 8, 8, 8, 12, 12, 32],
+            _ if only_reads => &[8, 4, 6, 8, 8, 8, 12, 32],
             Workload::General | Workload::Stream => &[16, 4, 4, 6, 8, 12, 24, 32, 64, 128],
             Workload::Standby => &[16, 4, 4, 4, 6, 8, 64],
             Workload::Recovery => &[64, 16, 128, 256],
@@ -102,7 +103,7 @@ fn draw_settings(
         segment_blocks: pick(&[64, 64, 1, 2, 4, 8])?,
         log_segment_bytes: pick(&[65_536, 128, 256, 1024])?,
         // The first eight are always counted as taken.
-        pin_limit: pick(&[32, 32, 32, 32, 64, 16, 16, 12, 12, 10, 4])?,
+        pin_limit: pick(&[32, 32, 32, 32, 32, 64, 16, 16, 12, 10, 4])?,
         io_combine_limit: pick(&[2, 2, 2, 2, 2, 3, 3, 4, 4, 8, 1])?,
         io_concurrency: pick(&[0, 0, 0, 0, 1, 1, 2, 4])?,
         maintenance_io_concurrency: pick(&[0, 1, 3])?,
@@ -125,11 +126,12 @@ fn draw_settings(
         })?,
         blocks: pick(match workload {
             // With nothing to evict them, pages would soon all be cached.
-            _ if only_reads => &[12, 4, 12, 16, 16, 24],
+            _ if only_reads => &[16, 4, 12, 16, 24, 24],
             Workload::General | Workload::Stream => &[8, 2, 4, 6, 12, 16, 24],
             Workload::Standby => &[6, 1, 2, 5, 6, 8, 10],
             Workload::Recovery => &[1, 0, 1, 2, 3],
         })?,
+        repeats: 1,
         crashes: pick(match workload {
             Workload::Recovery => &[2, 1, 3],
             _ if only_reads => &[0],
@@ -221,7 +223,7 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
         }
         // Reading is cheap beside setting a run up.
         let only_reads = themes == [READING];
-        let length = *self.source.choose(if only_reads { &[24, 8, 40] } else { &[12, 6, 24] })?;
+        let length = *self.source.choose(if only_reads { &[32, 8, 48] } else { &[12, 6, 24] })?;
         // Tasks that do much the same keep meeting: on the same page, at the same stage of its read.
         let are_alike = self.source.arbitrary()?;
         let mut previous: Vec<Operation> = Vec::new();
@@ -279,6 +281,9 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
                 hold: self.source.ratio(1, 6)?,
                 past_end: self.rarely()? && self.rarely()?,
             },
+            Kind::Descend => {
+                Operation::Descend { relation, parent: block, child: self.up_to(self.last_block)? }
+            }
             Kind::Release => Operation::Release,
             Kind::Write => Operation::Write {
                 relation,

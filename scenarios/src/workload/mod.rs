@@ -61,8 +61,9 @@ impl Scenario for Workload {
 
     fn run(&self, case: &Case) {
         let (settings, has_standby) = (case.settings(), *self == Workload::Standby);
-        // The longest stretch of a healthy run is a recovery, or a scan of the pool.
-        pinfall::set_stall_limit(20_000 + 50 * u64::from(settings.buffers));
+        // The longest stretch of a healthy run goes through the whole pool, or all the files.
+        let pages = settings.buffers + settings.relations * settings.blocks;
+        pinfall::set_stall_limit(20_000 + 50 * u64::from(pages));
         let court = Court::new(&settings.for_engine(has_standby));
         let judge = |site, name| {
             Judge::new(&court, site, Machine::new(name), settings.for_engine(has_standby))

@@ -36,6 +36,8 @@ macro_rules! operations {
 operations! {
     /// Reads a page, and perhaps holds the pin. With `past_end`, the block is beyond the size.
     Read { relation: u8, fork: u8, block: u8, ring: Option<Ring>, hold: bool, past_end: bool },
+    /// Reads one page while it has another locked, as the search of a tree does.
+    Descend { relation: u8, parent: u8, child: u8 },
     /// Looks again at the page that it has held longest, and releases it.
     Release,
     /// Changes some pages with one record. `slot` says where in each.

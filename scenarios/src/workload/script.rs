@@ -69,7 +69,11 @@ impl<'a> Script<'a> {
         let has_stopped = Witness::new(false);
         thread::scope(|scope| {
             for (index, task) in self.tasks.iter().enumerate() {
-                let next = move |begun: &mut Vec<usize>| task.operations().get(begun[index]);
+                let (operations, repeats) = (task.operations(), self.settings.repeats as usize);
+                let next = move |begun: &mut Vec<usize>| {
+                    let is_left = begun[index] < operations.len() * repeats;
+                    is_left.then(|| &operations[begun[index] % operations.len()])
+                };
                 if self.begun.with(next).flatten().is_none() {
                     continue;
                 }

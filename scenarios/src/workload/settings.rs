@@ -49,6 +49,8 @@ pub(crate) struct Settings {
     /// Relations 0 and up exist at the start, each with this many blocks, all written.
     pub(crate) relations: u32,
     pub(crate) blocks: u32,
+    /// How many times each task goes through its operations.
+    pub(crate) repeats: u32,
     /// How many of a machine's processes may meet a crash that no operation asks for.
     pub(crate) crashes: u32,
     pub(crate) sector_size: u32,
@@ -85,6 +87,7 @@ impl Default for Settings {
             background_writer_ms: 0,
             relations: 1,
             blocks: 4,
+            repeats: 1,
             crashes: 2,
             sector_size: 512,
             bit_rot: false,
@@ -137,6 +140,7 @@ impl Settings {
             ("buffers", self.buffers, 4..=1 << 20),
             ("relations", self.relations, 0..=256),
             ("blocks", self.blocks, 0..=1024),
+            ("repeats", self.repeats, 1..=1000),
             ("crashes", self.crashes, 0..=1000),
             ("sector_size", self.sector_size, 1..=1 << 20),
             ("feed_interval_us", self.feed_interval_us, 50..=1_000_000),

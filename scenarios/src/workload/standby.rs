@@ -15,6 +15,7 @@ use crate::judge::{DIRECTORY, Judge};
 
 /// Feed intervals after which a reader gives up waiting for log.
 const PATIENCE_INTERVALS: u32 = 40;
+const LONGEST_PAUSE: Duration = Duration::from_millis(8);
 
 /// The wire between the two machines. Either end can vanish at any time, so both ends poll.
 pub(super) struct Feed {
@@ -22,6 +23,19 @@ pub(super) struct Feed {
     interval: Duration,
     bytes: usize,
     promotes: bool,
+}
+
+/// Looks less and less often while nothing happens, or most of a run would be spent looking.
+struct Poll {
+    pause: Duration,
+    longest: Duration,
+}
+
+impl Poll {
+    fn sleep(&mut self) {
+        thread::sleep(self.pause);
+        self.pause = (2 * self.pause).min(self.longest);
+    }
 }
 
 #[derive(Default)]
@@ -55,6 +69,7 @@ impl Feed {
 
     /// The body of the primary's shipper.
     pub(super) fn ship(&self, judge: &Judge, engine: &Engine) {
+        let mut poll = self.poll();
         while let Some((stored, is_busy, stop, is_unwanted)) = self
             .wire
             .with(|wire| (wire.stored, wire.in_flight.is_some(), wire.stop, wire.standby_has_ended))
@@ -66,15 +81,20 @@ impl Feed {
             let since = judge.now();
             match (!is_busy).then(|| engine.ship_log(stored, self.bytes)) {
                 Some(Ok(None)) if stop.is_some() => break,
+                Some(Ok(None)) | None => {}
                 Some(Ok(shipment)) => {
+                    poll = self.poll();
                     judge.look_at_disk();
                     self.wire.with(|wire| wire.in_flight = shipment);
                 }
                 Some(Err(error)) => judge.check_error(since, &error, 0),
-                None => {}
             }
-            thread::sleep(self.interval);
+            poll.sleep();
         }
+    }
+
+    fn poll(&self) -> Poll {
+        Poll { pause: self.interval, longest: self.interval.max(LONGEST_PAUSE) }
     }
 
     pub(super) fn start_shipping(&self) {
@@ -176,14 +196,19 @@ fn follow(
     let stop_unless = |holds: bool| is_running.with(|it| *it &= holds);
     thread::scope(|scope| {
         script::spawn(scope, "receiver", || {
+            let mut poll = feed.poll();
             while goes_on() && !feed.has_dried_up() {
+                if feed.wire.with(|wire| wire.in_flight.is_some()) == Some(true) {
+                    poll = feed.poll();
+                }
                 stop_unless(feed.deliver(judge, standby));
-                thread::sleep(feed.interval);
+                poll.sleep();
             }
             feed.wake_followers();
         });
+        let mut poll = feed.poll();
         while goes_on() && standby.stored() == LogPosition(0) && !feed.has_dried_up() {
-            thread::sleep(feed.interval);
+            poll.sleep();
         }
         if goes_on() && standby.stored() > LogPosition(0) {
             stop_unless(wait_for_replay(judge, standby, LogPosition(0)));
