@@ -1,0 +1,75 @@
+//! The same small programs, once on shuttle's threads and once on ours.
+
+use std::time::{Duration, Instant};
+
+#[derive(Clone, Copy)]
+pub enum Work {
+    AtomicAdd,
+    LockAndUnlock,
+}
+
+#[derive(Clone, Copy)]
+pub struct Program {
+    pub work: Work,
+    pub tasks: u64,
+    pub repeats: u64,
+}
+
+macro_rules! program_on {
+    ($library:ident, $program:expr) => {{
+        use std::sync::Arc;
+
+        use $library::sync::Mutex;
+        use $library::sync::atomic::{AtomicU64, Ordering::SeqCst};
+
+        let Program { work, tasks, repeats } = $program;
+        move || {
+            let shared = Arc::new((AtomicU64::new(0), Mutex::new(0_u64)));
+            let spawn = |_| {
+                let shared = Arc::clone(&shared);
+                $library::thread::spawn(move || {
+                    for _ in 0..repeats {
+                        match work {
+                            Work::AtomicAdd => _ = shared.0.fetch_add(1, SeqCst),
+                            Work::LockAndUnlock => *shared.1.lock().unwrap() += 1,
+                        }
+                    }
+                })
+            };
+            let threads: Vec<_> = (0..tasks).map(spawn).collect();
+            threads.into_iter().for_each(|thread| thread.join().unwrap());
+            let (added, locked) = Arc::into_inner(shared).unwrap();
+            assert_eq!(added.into_inner() + locked.into_inner().unwrap(), tasks * repeats);
+        }
+    }};
+}
+
+impl Program {
+    pub fn name(self) -> String {
+        let work = match self.work {
+            Work::AtomicAdd => "atomic adds",
+            Work::LockAndUnlock => "lock and unlock",
+        };
+        format!("{} tasks × {} {work}", self.tasks, self.repeats)
+    }
+
+    pub fn operations(self) -> u64 {
+        self.tasks * self.repeats
+    }
+
+    pub fn time_on_shuttle(self, runs: u64) -> Duration {
+        let scheduler = shuttle::scheduler::RandomScheduler::new_from_seed(0, runs as usize);
+        let start = Instant::now();
+        shuttle::Runner::new(scheduler, shuttle::Config::new()).run(program_on!(shuttle, self));
+        start.elapsed()
+    }
+
+    /// An ordinary search: decisions are recorded, the digest is on, and some seeds run twice.
+    pub fn time_on_pinfall(self, runs: u64) -> Duration {
+        let search = pinfall::Search::new(program_on!(pinfall, self)).strategy("uniform");
+        let start = Instant::now();
+        let summary = search.seeds(0..runs).run().unwrap();
+        assert!(summary.runs() == runs && summary.reports().is_empty());
+        start.elapsed()
+    }
+}
