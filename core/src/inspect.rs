@@ -39,6 +39,11 @@ pub fn stream_id<T>(stream: &crate::ReadStream<'_, T>) -> StreamId {
     stream.id
 }
 
+/// How many forwarded buffers the stream holds now.
+pub fn forwarded_buffers<T>(stream: &crate::ReadStream<'_, T>) -> usize {
+    stream.forwarded_buffers()
+}
+
 /// The position in the header of a page that begins with `bytes`.
 pub fn stated_position(bytes: &[u8]) -> Option<LogPosition> {
     Some(LogPosition(u64::from_le_bytes(*bytes.get(8..)?.first_chunk()?)))

@@ -70,6 +70,8 @@ impl Client {
         tails: &[Tail<'_>],
         is_doomed: impl Fn(PageId) -> bool,
     ) -> Result<()> {
+        // The `discard` benchmark times this span.
+        let _span = tracing::trace_span!("discard").entered();
         let sizes: Option<Vec<u32>> = match self.may_look_up() {
             true => tails.iter().map(|tail| self.trusted_size(tail)).collect::<Result<_>>()?,
             false => None,

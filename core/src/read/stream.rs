@@ -142,6 +142,10 @@ impl<'a, T> ReadStream<'a, T> {
         drained
     }
 
+    pub(crate) fn forwarded_buffers(&self) -> usize {
+        self.queue.forwarded
+    }
+
     fn next_from_queue(&mut self) -> Result<Option<(Pin, T)>> {
         if self.queue.held == 0 && self.distance > 0 {
             self.look_ahead()?;

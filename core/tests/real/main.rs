@@ -4,6 +4,7 @@
 mod discards;
 mod format;
 mod killed;
+mod look_alikes;
 mod refusals;
 mod standby;
 mod threads;
