@@ -32,6 +32,7 @@ pub fn measure() {
         .sample_size(SAMPLES)
         .warm_up_time(Duration::from_millis(500))
         .measurement_time(Duration::from_secs(2))
+        .nresamples(10_000)
         .configure_from_args();
     let mut rows = Vec::new();
     for blocks in TABLE_BLOCKS {

@@ -46,11 +46,11 @@ impl Handle {
         blocks
     }
 
-    /// How many blocks the fork has from `page` on, which must be at least one.
+    /// How many blocks the fork has from `block` on, which must be at least one.
     #[inline]
-    pub(crate) fn blocks_from(&self, page: PageId) -> Result<usize> {
-        match self.files.fork(page.fork).size().saturating_sub(page.block.0) {
-            0 => Err(Error::PastEnd(page)),
+    pub(crate) fn blocks_from(&self, fork: Fork, block: BlockNumber) -> Result<usize> {
+        match self.files.fork(fork).size().saturating_sub(block.0) {
+            0 => Err(Error::PastEnd(self.page(fork, block))),
             blocks => Ok(blocks as usize),
         }
     }

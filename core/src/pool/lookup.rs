@@ -26,7 +26,11 @@ impl Client {
             return Ok(self.pin_found(buffer, page, ring));
         }
         drop(entries);
+        self.pin_missing(page, ring)
+    }
 
+    /// Kept apart from the code for a hit, so that this is not inlined along with it.
+    fn pin_missing(&self, page: PageId, ring: Option<&RingSlots>) -> Result<(Pinned<'_>, bool)> {
         // Finding a victim may take I/O, so no partition is held meanwhile (rule 6).
         let victim = self.victim(ring)?;
         let mut entries = self.pool.mapping.partition(page).write().ignore_poison();

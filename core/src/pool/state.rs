@@ -65,6 +65,7 @@ impl State {
         State(self.0 & !flags.0)
     }
 
+    #[inline]
     pub(crate) fn with_usage(self, usage: u32) -> State {
         State(self.0 & !USAGE_MASK | usage.min(MOST_USAGE) << USAGE_SHIFT)
     }

@@ -96,7 +96,7 @@ impl<T> ReadStream<'_, T> {
         queue.accept(stream, asked, accepted);
         match started? {
             Started::Ready => self.distance -= usize::from(self.distance > 1),
-            Started::Pending(operation) => self.operations.push_back((slot, operation)),
+            Started::Pending(operation) => self.operations.push_back((slot, *operation)),
         }
         self.pending_from = self.pending_from.plus(accepted);
         self.pending -= accepted;

@@ -48,10 +48,12 @@ pub(super) struct Operation {
 pub(super) enum Started {
     /// One block, whose buffer is valid.
     Ready,
-    Pending(Operation),
+    /// Boxed so that a hit, which is far more common, returns in registers.
+    Pending(Box<Operation>),
 }
 
 impl Source {
+    #[inline]
     pub(crate) fn new(handle: &Rc<Handle>, fork: Fork, ring: Option<&Ring>) -> Self {
         Source { handle: Rc::clone(handle), fork, ring: ring.cloned(), inline: true }
     }
@@ -67,7 +69,7 @@ impl Source {
         let (buffer, started) = self.start_one(block)?;
         let pin = Pin::new(&self.handle, buffer);
         if let Started::Pending(operation) = started {
-            self.wait(operation, &[Some(buffer)])?;
+            self.wait(*operation, &[Some(buffer)])?;
         }
         Ok(pin)
     }
@@ -75,8 +77,8 @@ impl Source {
     /// Starts a read of one block. It never forwards.
     #[inline]
     pub(super) fn start_one(&self, block: BlockNumber) -> Result<(BufferId, Started)> {
+        self.handle.blocks_from(self.fork, block)?;
         let page = self.handle.page(self.fork, block);
-        self.handle.blocks_from(page)?;
         let (pinned, is_valid) = self.handle.client.pin_page(page, self.ring())?;
         let started =
             if is_valid { Started::Ready } else { self.start_io(page, &[Some(pinned.buffer)]) };
@@ -119,8 +121,8 @@ impl Source {
         let (client, settings) = (&self.handle.client, &self.handle.pool().settings);
         // A read cannot span two files.
         let in_segment = settings.segment_blocks - first.block.0 % settings.segment_blocks;
-        let blocks =
-            request.slots.len().min(self.handle.blocks_from(first)?).min(in_segment as usize);
+        let in_fork = self.handle.blocks_from(first.fork, first.block)?;
+        let blocks = request.slots.len().min(in_fork).min(in_segment as usize);
         for (index, slot) in request.slots[..blocks].iter_mut().enumerate() {
             let page = first.plus(index);
             let is_forwarded = match settings.forwarding {
@@ -148,10 +150,10 @@ impl Source {
     /// With no workers this claims nothing: it accepts all the misses, and the wait reads them.
     fn start_io(&self, first: PageId, misses: &[Option<BufferId>]) -> Started {
         if self.handle.pool().settings.io_workers == 0 {
-            return Started::Pending(Operation { first, blocks: misses.len(), job: None });
+            return Started::Pending(Box::new(Operation { first, blocks: misses.len(), job: None }));
         }
         let Some(job) = self.issue(first, misses) else { return Started::Ready };
-        Started::Pending(Operation { first, blocks: job.blocks(), job: Some(job) })
+        Started::Pending(Box::new(Operation { first, blocks: job.blocks(), job: Some(job) }))
     }
 
     /// Issues one read from the first buffer on. `None` if somebody else has filled that one.

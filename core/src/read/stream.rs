@@ -206,7 +206,7 @@ impl<'a, T> ReadStream<'a, T> {
         (self.queue.slots[slot], self.queue.head, self.queue.held) = (Some(buffer), slot, 1);
         match started {
             Started::Ready => self.on_fast_path = true,
-            Started::Pending(operation) => self.operations.push_back((slot, operation)),
+            Started::Pending(operation) => self.operations.push_back((slot, *operation)),
         }
         Ok(next)
     }
