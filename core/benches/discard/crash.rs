@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
+use pinfall_core::inspect::DATA_DIRECTORY;
 use pinfall_core::{BlockNumber, Engine, Fork, LogPosition, Lookups, RelationId, Settings};
 use tempfile::TempDir;
 
@@ -35,7 +36,8 @@ pub struct Crash {
 
 impl Crash {
     /// After the last checkpoint, every page is changed and then every relation is cut to nothing.
-    /// That is the log of a `DELETE` and a `VACUUM`.
+    /// That is the log of a `DELETE` and a `VACUUM`. A power cut then leaves the data files as
+    /// they were at the checkpoint, so replay need not grow them again.
     pub fn after_truncating(relations: u32, blocks: u32, page_size: u32) -> Self {
         let (directory, mut settings) = (tempfile::tempdir().unwrap(), Settings::default());
         settings.page_size = page_size;
@@ -50,6 +52,8 @@ impl Crash {
             }
         }
         engine.checkpoint().unwrap();
+        let (data, synced) = (directory.path().join(DATA_DIRECTORY), tempfile::tempdir().unwrap());
+        copy_directory(&data, synced.path());
 
         let mut end = LogPosition::default();
         for relation in ids.clone().map(|id| backend.open(id).unwrap()) {
@@ -59,6 +63,8 @@ impl Crash {
         }
         backend.commit(end).unwrap();
         ids.for_each(|id| backend.truncate(id, &[(Fork::Main, 0)]).unwrap());
+        drop((backend, engine));
+        copy_directory(synced.path(), &data);
         Crash { directory, settings, relations }
     }
 
