@@ -12,20 +12,24 @@ use crate::{Cached, TABLE_BLOCKS, TABLES};
 const SAMPLES: usize = 100;
 
 /// A way to visit every block of a table once.
-pub type Pass = fn(&Relation, u32);
+type Pass = fn(&Relation, u32);
 
 pub fn stream_all(relation: &Relation, blocks: u32) {
     stream(relation, StreamOptions::default().full_scan(true).maintenance(true), 0..blocks);
 }
 
-/// In an order that jumps about. The step is a prime, so that every block comes once.
+/// An order that jumps about. The step is a prime, so that every block comes once.
+pub fn scattered(blocks: u32) -> impl Iterator<Item = u32> {
+    (0..blocks).map(move |index| index * 7919 % blocks)
+}
+
 pub fn read_scattered(relation: &Relation, blocks: u32) {
-    for block in (0..blocks).map(|index| BlockNumber(index * 7919 % blocks)) {
+    for block in scattered(blocks).map(BlockNumber) {
         black_box(relation.read(Fork::Main, block).unwrap());
     }
 }
 
-pub const PASSES: [(&str, Pass); 2] = [("stream", stream_all), ("scattered reads", read_scattered)];
+const PASSES: [(&str, Pass); 2] = [("stream", stream_all), ("scattered reads", read_scattered)];
 
 pub fn measure() {
     let mut criterion = Criterion::default()

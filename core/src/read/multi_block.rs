@@ -150,7 +150,11 @@ impl Source {
     /// With no workers this claims nothing: it accepts all the misses, and the wait reads them.
     fn start_io(&self, first: PageId, misses: &[Option<BufferId>]) -> Started {
         if self.handle.pool().settings.io_workers == 0 {
-            return Started::Pending(Box::new(Operation { first, blocks: misses.len(), job: None }));
+            return Started::Pending(Box::new(Operation {
+                first,
+                blocks: misses.len(),
+                job: None,
+            }));
         }
         let Some(job) = self.issue(first, misses) else { return Started::Ready };
         Started::Pending(Box::new(Operation { first, blocks: job.blocks(), job: Some(job) }))
