@@ -90,7 +90,7 @@ impl Pool {
         Pool {
             descriptors: (0..buffers).map(|_| Descriptor::default()).collect(),
             tags: Tags::new(buffers),
-            mapping: Mapping::default(),
+            mapping: Mapping::new(buffers),
             replacement: Replacement::new(&health, buffers),
             reads: ReadQueue::new(&health, Default::default()),
             counters: Counters::default(),
