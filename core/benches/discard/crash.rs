@@ -26,6 +26,8 @@ pub struct Times {
 pub struct Comparison {
     pub scan: Times,
     pub lookups: Times,
+    /// Lookups over scan. Each is taken within a round, which cancels a drift in the machine.
+    pub ratios: Times,
 }
 
 pub struct Crash {
@@ -71,7 +73,13 @@ impl Crash {
     pub fn compare(&self, buffers: u32, rounds: usize) -> Comparison {
         let sides = [Lookups::Never, Lookups::InRecovery];
         let [scan, lookups] = take_turns(rounds, sides, |side| self.recover(buffers, side));
-        Comparison { scan: medians(&scan), lookups: medians(&lookups) }
+        let ratio = |(lookups, scan): (&Times, &Times)| Times {
+            discard: lookups.discard / scan.discard,
+            recovery: lookups.recovery / scan.recovery,
+            open: lookups.open / scan.open,
+        };
+        let ratios: Vec<_> = lookups.iter().zip(&scan).map(ratio).collect();
+        Comparison { scan: medians(&scan), lookups: medians(&lookups), ratios: medians(&ratios) }
     }
 
     fn recover(&self, buffers: u32, lookups: Lookups) -> Times {

@@ -26,12 +26,14 @@ const POOLS: [PoolSize; 4] = [
     PoolSize { name: "128 MB", buffers: 16_384, rounds: 31 },
     PoolSize { name: "1 GB", buffers: 131_072, rounds: 15 },
     PoolSize { name: "20 GB", buffers: 2_621_440, rounds: 5 },
-    PoolSize { name: "100 GB", buffers: 13_107_200, rounds: 3 },
+    PoolSize { name: "100 GB", buffers: 13_107_200, rounds: 5 },
 ];
 
 const SMALL_RELATIONS: u32 = 1000;
 /// The sweep's relation has the pool's buffers divided by each of these, in blocks.
-const DIVISORS: [u32; 7] = [512, 256, 128, 64, 32, 16, 8];
+const DIVISORS: [u32; 9] = [512, 256, 128, 64, 32, 16, 8, 4, 2];
+/// Larger relations are left out of the sweep, since they would double its time.
+const MOST_BLOCKS: u32 = 2_000_000;
 const SMALLEST_PAGE: u32 = 32;
 
 fn main() {
@@ -50,7 +52,7 @@ fn small_relations() {
     let crash = Crash::after_truncating(SMALL_RELATIONS, 1, 8192);
     let rows = POOLS.map(|pool| {
         eprintln!("{SMALL_RELATIONS} relations, {}", pool.name);
-        let Comparison { scan, lookups } = crash.compare(pool.buffers, pool.rounds);
+        let Comparison { scan, lookups, .. } = crash.compare(pool.buffers, pool.rounds);
         let buffers_scanned = f64::from(pool.buffers) * f64::from(SMALL_RELATIONS);
         format!(
             "{} | {} | {} | {} | {:.2}",
@@ -70,16 +72,19 @@ fn small_relations() {
 
 fn sweep() {
     let results = POOLS.map(|pool| {
-        DIVISORS.map(|divisor| {
-            eprintln!("One relation of N/{divisor}, {}", pool.name);
-            Crash::after_truncating(1, pool.buffers / divisor, SMALLEST_PAGE)
-                .compare(pool.buffers, pool.rounds)
-        })
+        let compare = |blocks| {
+            eprintln!("One relation of {blocks} blocks, {}", pool.name);
+            Crash::after_truncating(1, blocks, SMALLEST_PAGE).compare(pool.buffers, pool.rounds)
+        };
+        let sizes = DIVISORS.into_iter().map(|divisor| pool.buffers / divisor);
+        sizes.take_while(|blocks| *blocks <= MOST_BLOCKS).map(compare).collect::<Vec<_>>()
     });
     let sizes = DIVISORS.map(|divisor| format!("N/{divisor}"));
     let table = |title: &str, cell: fn(&Comparison) -> String| {
-        let row = |(pool, results): (&PoolSize, &[Comparison; DIVISORS.len()])| {
-            format!("{} | {}", pool.name, results.each_ref().map(cell).join(" | "))
+        let row = |(pool, results): (&PoolSize, &Vec<Comparison>)| {
+            let mut cells: Vec<_> = results.iter().map(cell).collect();
+            cells.resize(DIVISORS.len(), "not run".to_owned());
+            format!("{} | {}", pool.name, cells.join(" | "))
         };
         let rows: Vec<_> = POOLS.iter().zip(&results).map(row).collect();
         print_table(title, &format!("Pool | {}", sizes.join(" | ")), &rows);
@@ -87,17 +92,13 @@ fn sweep() {
     table("One relation. Milliseconds in the discard step, by scan / by lookups:", |it| {
         format!("{} / {}", milliseconds(it.scan.discard), milliseconds(it.lookups.discard))
     });
-    table("The change in the discard step, with lookups:", |it| {
-        percent(it.lookups.discard / it.scan.discard)
-    });
-    table("The change in whole recovery, with lookups:", |it| {
-        percent(it.lookups.recovery / it.scan.recovery)
-    });
+    table("The change in the discard step, with lookups:", |it| percent(it.ratios.discard));
+    table("The change in whole recovery, with lookups:", |it| percent(it.ratios.recovery));
 
     if let Some(path) = std::env::args().find(|argument| argument.ends_with(".svg")) {
         let lines = POOLS.iter().zip(&results).map(|(pool, results)| plot::Line {
             name: pool.name,
-            ratios: results.iter().map(|it| it.lookups.discard / it.scan.discard).collect(),
+            ratios: results.iter().map(|it| it.ratios.discard).collect(),
         });
         let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
         std::fs::write(workspace.join(path), plot::svg(&sizes, &Vec::from_iter(lines))).unwrap();

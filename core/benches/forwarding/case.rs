@@ -112,7 +112,7 @@ impl Case {
         load(&backend, SCRATCH, (self.wanted.len() - self.cached.len()) as u32);
         stream(&backend.open(TABLE).unwrap(), self.options, self.cached.iter().copied());
         backend.drop_relations(&[SCRATCH]).unwrap();
-        // Otherwise the next open would replay all that, and count its reads.
+        // Otherwise the next open would replay all that.
         engine.checkpoint().unwrap();
         engine
     }
