@@ -1,6 +1,6 @@
 //! The rule that every error has a cause.
 
-use super::Server;
+use super::{Process, Server};
 use crate::rules::{Rule, Verdict};
 use crate::vocabulary::{Actor, Page, Position, Relation};
 
@@ -45,6 +45,7 @@ pub enum Complaint {
 pub struct Moment {
     position: Position,
     failed_calls: u32,
+    is_read_only: bool,
 }
 
 impl Server<'_> {
@@ -53,7 +54,10 @@ impl Server<'_> {
         // A truncate or drop that is logged may have yet to take effect.
         let unfinished = self.machine.process.applying.values().map(|(end, _)| Position(end.0 - 1));
         let position = unfinished.fold(self.visible().0, Position::min);
-        Moment { position, failed_calls: self.machine.process.failed_calls }
+        let Process { failed_calls, is_promoted, has_logged, .. } = self.machine.process;
+        // A promotion takes a while, and is certainly over once something has been logged.
+        let is_read_only = self.is_standby() || (is_promoted && !has_logged);
+        Moment { position, failed_calls, is_read_only }
     }
 
     /// The disk has injected a fault.
@@ -124,7 +128,7 @@ impl Server<'_> {
             Complaint::Exists(relation) => {
                 (existed(relation) || reshaped(relation), "such a relation")
             }
-            Complaint::ReadOnly => (self.is_standby(), "a standby"),
+            Complaint::ReadOnly => (since.is_read_only, "a standby"),
             Complaint::Other => (false, "no such error at all"),
         };
         if is_excused {

@@ -34,7 +34,7 @@ impl Server<'_> {
 
     /// The standby has become a primary: whatever it had not durably stored never happened.
     pub fn promoted(&mut self) {
-        self.machine.process.role = Role::Primary;
+        (self.machine.process.role, self.machine.process.is_promoted) = (Role::Primary, true);
         self.history.cut(self.machine.durable);
     }
 }

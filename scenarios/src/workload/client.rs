@@ -28,7 +28,8 @@ pub(super) enum Server<'a> {
 
 pub(super) struct Client<'a> {
     pub(super) judge: &'a Judge,
-    server: Server<'a>,
+    /// `None` while it is being promoted.
+    server: Option<Server<'a>>,
     backend: Backend,
     held: VecDeque<(PageId, Pin)>,
     pub(super) streams: [Option<OpenStream>; STREAMS],
@@ -49,18 +50,13 @@ impl<'a> Client<'a> {
                 standby.backend().inspect_err(|it| judge.check_error(since, it, 0)).ok()?
             }
         };
-        let (held, streams, rings, last_change) = Default::default();
-        Some(Client {
-            judge,
-            server,
-            backend,
-            held,
-            streams,
-            rings,
-            last_change,
-            since,
-            size_seen: 0,
-        })
+        Some(Client { server: Some(server), ..Client::on(judge, backend) })
+    }
+
+    /// A client that can do nothing but what a backend can.
+    pub(super) fn on(judge: &'a Judge, backend: Backend) -> Self {
+        let (held, streams, rings, last_change, since, size_seen) = Default::default();
+        Client { judge, server: None, backend, held, streams, rings, last_change, since, size_seen }
     }
 
     /// Returns false if the engine has stopped.
@@ -170,8 +166,9 @@ impl<'a> Client<'a> {
             }
             Operation::Drop { ref relations } => self.drop_relations(relations)?,
             Operation::Checkpoint => self.judge.as_checkpointer(|| match self.server {
-                Server::Primary(engine) => engine.checkpoint(),
-                Server::Standby(standby, _) => standby.restartpoint(),
+                Some(Server::Primary(engine)) => engine.checkpoint(),
+                Some(Server::Standby(standby, _)) => standby.restartpoint(),
+                None => Ok(()),
             })?,
             Operation::Sleep { ms } => thread::sleep(Duration::from_millis(ms.into())),
             Operation::Follow { relation } => self.follow(relation)?,
@@ -279,7 +276,7 @@ impl<'a> Client<'a> {
     }
 
     fn follow(&mut self, relation: u8) -> Result<()> {
-        let Server::Standby(standby, feed) = self.server else { return Ok(()) };
+        let Some(Server::Standby(standby, feed)) = self.server else { return Ok(()) };
         self.let_go();
         feed.wait_for_news(standby);
         for _ in 0..MOST_PASSES_WHILE_FOLLOWING {

@@ -1,6 +1,6 @@
 //! One machine's share of a case, and how far its tasks have come. That outlives a crash.
 
-use pinfall::thread::{self, Builder, Scope};
+use pinfall::thread::{self, Builder, Scope, ScopedJoinHandle};
 use pinfall::{Crash, Task, Witness, sometimes};
 use pinfall_core::inspect::DATA_DIRECTORY;
 
@@ -26,12 +26,12 @@ pub(super) enum Ending {
     Rotten,
 }
 
-pub(super) fn spawn<'scope>(
+pub(super) fn spawn<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     name: &str,
-    body: impl FnOnce() + Send + 'scope,
-) {
-    Builder::new().name(name.to_owned()).spawn_scoped(scope, body).expect("a task can be started");
+    body: impl FnOnce() -> T + Send + 'scope,
+) -> ScopedJoinHandle<'scope, T> {
+    Builder::new().name(name.to_owned()).spawn_scoped(scope, body).expect("a task can be started")
 }
 
 impl<'a> Script<'a> {

@@ -15,6 +15,7 @@ use crate::judge::{DIRECTORY, Judge};
 
 /// Feed intervals after which a reader gives up waiting for log.
 const PATIENCE_INTERVALS: u32 = 40;
+const WRITES_DURING_PROMOTION: u8 = 12;
 const LONGEST_PAUSE: Duration = Duration::from_millis(8);
 
 /// The wire between the two machines. Either end can vanish at any time, so both ends poll.
@@ -234,7 +235,7 @@ fn finish(judge: &Judge, feed: &Feed, standby: Standby) -> Ending {
         return Ending::Finished;
     }
     if feed.promotes {
-        return match standby.promote() {
+        return match promote_while_written(judge, standby) {
             Ok(engine) => serve_as_primary(judge, engine),
             Err(error) => {
                 judge.check_error(since, &error, 0);
@@ -253,6 +254,21 @@ fn finish(judge: &Judge, feed: &Feed, standby: Standby) -> Ending {
     let done = standby.shut_down().inspect_err(|error| judge.check_error(since, error, 0));
     judge.check_listing(&pool);
     if done.is_ok() { Ending::Finished } else { Ending::Stopped }
+}
+
+/// A standby's backends may write from the instant that it is promoted, so one keeps trying.
+fn promote_while_written(judge: &Judge, standby: Standby) -> Result<Engine, Error> {
+    let Ok(backend) = standby.backend() else { return standby.promote() };
+    let mut client = Client::on(judge, backend);
+    thread::scope(|scope| {
+        let promoter = script::spawn(scope, "promoter", || standby.promote());
+        for block in (0..WRITES_DURING_PROMOTION).take_while(|_| !promoter.is_finished()) {
+            let blocks = vec![block];
+            client.perform(&Operation::Write { relation: 0, fork: 0, blocks, slot: 0, ring: None });
+            thread::sleep(Duration::from_micros(200));
+        }
+        promoter.join().expect("a crash that ends the promoter ends this task too")
+    })
 }
 
 /// Shows that a promoted standby can be written, and holds what it should.
