@@ -51,9 +51,28 @@ fn list_names_what_the_other_commands_take() {
     for (kind, name) in [
         ("scenarios", "general"),
         ("settings", "buffers"),
+        ("strategies", "pct"),
         ("defects", "stale-overflow-slot"),
         ("rules", "process-died"),
     ] {
         assert!(listed[kind].as_array().unwrap().iter().any(|it| it["name"] == name), "{name}");
     }
+}
+
+// The files of `format-1` are never rewritten: every release must read all that they hold.
+
+#[test]
+fn a_campaign_result_of_format_1_opens_whole() {
+    let (directory, text) = (TempDir::new().unwrap(), include_str!("format-1/results.json"));
+    std::fs::write(directory.path().join("old.json"), text).unwrap();
+    let mut saved: Value = serde_json::from_str(text).unwrap();
+    saved.as_object_mut().unwrap().remove("seconds");
+    assert_eq!(pinfall(&directory, 1, "merge old.json --out out"), saved);
+}
+
+#[test]
+fn a_replay_of_format_1_with_every_operation_and_decision_opens_whole() {
+    let saved = include_str!("format-1/replay.ron");
+    let rewritten = pinfall_scenarios::suite().reformat_replay(saved.as_bytes()).unwrap();
+    assert_eq!(saved.lines().find(|line| !rewritten.lines().any(|it| it == *line)), None);
 }

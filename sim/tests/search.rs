@@ -1,6 +1,7 @@
 //! The simulator end to end, on programs small enough to reason about.
 #![cfg(feature = "sim")]
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use pinfall::sync::{Arc, Condvar, Mutex};
@@ -38,6 +39,41 @@ fn a_wait_without_a_loop_is_woken_spuriously() {
         assert!(*ready);
     });
     assert!(report.to_string().contains("woken spuriously"), "{report}");
+}
+
+#[test]
+fn each_strategy_finds_a_lost_update_in_its_own_way() {
+    let search = Search::new(|| {
+        let count = Mutex::new(0);
+        let increment = || {
+            let seen = *count.lock().unwrap();
+            *count.lock().unwrap() = seen + 1;
+        };
+        thread::scope(|scope| drop([scope.spawn(increment), scope.spawn(increment)]));
+        assert_eq!(count.into_inner().unwrap(), 2);
+    });
+    let digests = ["uniform", "bursts", "partial-order", "pct", "rare-places"].map(|name| {
+        let summary = search.clone().strategy(name).shrink_runs(0).run().unwrap();
+        assert_eq!(summary.reports().len(), 1, "{name}");
+        summary.digest()
+    });
+    assert_eq!(BTreeSet::from(digests).len(), digests.len());
+
+    let refusal = search.strategy("surw").run().unwrap_err().to_string();
+    assert!(refusal.starts_with("there is no strategy `surw`; choose from uniform,"), "{refusal}");
+}
+
+#[test]
+fn the_first_try_of_a_lock_can_find_it_held() {
+    let report = failure_of(|| {
+        let lock = Mutex::new(());
+        thread::scope(|scope| {
+            scope.spawn(|| drop(lock.lock()));
+            scope.spawn(|| drop(lock.lock()));
+            scope.spawn(|| assert!(lock.try_lock().is_ok()));
+        });
+    });
+    assert_eq!((report.failure().rule(), report.preemptions()), ("panic", 1), "{report}");
 }
 
 #[test]

@@ -65,6 +65,7 @@ fn only_all_the_shards_of_one_campaign_are_merged() {
         ("--seeds 0..9 --shard 3/3 --set opening_balance=1", "settings"),
         ("--seeds 0..9 --shard 3/3 --defect prints", "defects"),
         ("--seeds 0..9 --shard 3/3 --keep-going", "keep-going"),
+        ("--seeds 0..9 --shard 3/3 --strategy pct", "strategy"),
     ] {
         shell.run(0, &format!("run {flags} --save odd.json"));
         shell.refuses("merge 1.json 2.json odd.json", &format!("odd.json differ in {term}"));
