@@ -115,6 +115,27 @@ fn a_power_cut_loses_a_name_that_was_not_synced() {
 }
 
 #[test]
+fn a_crash_can_land_first_of_all_or_after_a_thousand_commits() {
+    for doomed_commits in [0..1, 1000..1200] {
+        let search = Search::new(move || {
+            let (machine, commits) = (Machine::new("server"), Witness::new(0));
+            machine.set_faults(Faults::crashes());
+            let _ = machine.boot(|| {
+                pinfall::yield_point();
+                commits.with(|commits| *commits = 1);
+                let mut log = fs::File::create("log").unwrap();
+                for _ in 0..doomed_commits.end {
+                    log.write_all(b"commit").and_then(|()| log.sync_data()).unwrap();
+                    commits.with(|commits| *commits += 1);
+                }
+            });
+            assert!(!doomed_commits.contains(&commits.into_inner()));
+        });
+        assert_eq!(search.seeds(0..5000).shrink_runs(0).run().unwrap().reports().len(), 1);
+    }
+}
+
+#[test]
 fn the_digest_depends_on_the_seeds_and_not_on_the_jobs() {
     let search = Search::new(|| save_and_crash(true));
     let digest = |search: Search| search.run().unwrap().digest();

@@ -54,10 +54,8 @@ impl Server<'_> {
         // A truncate or drop that is logged may have yet to take effect.
         let unfinished = self.machine.process.applying.values().map(|(end, _)| Position(end.0 - 1));
         let position = unfinished.fold(self.visible().0, Position::min);
-        let Process { failed_calls, is_promoted, has_logged, .. } = self.machine.process;
-        // A promotion takes a while, and is certainly over once something has been logged.
-        let is_read_only = self.is_standby() || (is_promoted && !has_logged);
-        Moment { position, failed_calls, is_read_only }
+        let Process { failed_calls, is_promoting, .. } = self.machine.process;
+        Moment { position, failed_calls, is_read_only: self.is_standby() || is_promoting }
     }
 
     /// The disk has injected a fault.

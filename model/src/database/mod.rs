@@ -68,7 +68,7 @@ struct Process {
     replayed: Position,
     has_replayed: bool,
     has_logged: bool,
-    is_promoted: bool,
+    is_promoting: bool,
     /// Faults that made a call fail.
     failed_calls: u32,
     /// Whether one of them was such that an engine may stop.

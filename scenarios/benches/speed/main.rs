@@ -10,11 +10,13 @@ use pinfall::Search;
 
 use self::programs::{Program, Work};
 
-const PROGRAMS: [Program; 4] = [
+const PROGRAMS: [Program; 6] = [
     Program { work: Work::AtomicAdd, tasks: 4, repeats: 250 },
     Program { work: Work::LockAndUnlock, tasks: 4, repeats: 250 },
     Program { work: Work::LockAndUnlock, tasks: 64, repeats: 100 },
     Program { work: Work::AtomicAdd, tasks: 2, repeats: 5 },
+    Program { work: Work::AddUnderLock, tasks: 4, repeats: 250 },
+    Program { work: Work::AddUnderLock, tasks: 64, repeats: 100 },
 ];
 
 /// Runs differ widely, so every sample of the default scenarios has the same seeds.

@@ -5,7 +5,10 @@ use std::time::{Duration, Instant};
 #[derive(Clone, Copy)]
 pub enum Work {
     AtomicAdd,
+    /// With no point inside, Pinfall has no reason to switch while the lock is held.
     LockAndUnlock,
+    /// The point inside makes tasks really wait for the lock, on both sides.
+    AddUnderLock,
 }
 
 #[derive(Clone, Copy)]
@@ -32,6 +35,10 @@ macro_rules! program_on {
                         match work {
                             Work::AtomicAdd => _ = shared.0.fetch_add(1, SeqCst),
                             Work::LockAndUnlock => *shared.1.lock().unwrap() += 1,
+                            Work::AddUnderLock => {
+                                let _guard = shared.1.lock().unwrap();
+                                shared.0.fetch_add(1, SeqCst);
+                            }
                         }
                     }
                 })
@@ -49,6 +56,7 @@ impl Program {
         let work = match self.work {
             Work::AtomicAdd => "atomic adds",
             Work::LockAndUnlock => "lock and unlock",
+            Work::AddUnderLock => "atomic adds under a lock",
         };
         format!("{} tasks × {} {work}", self.tasks, self.repeats)
     }

@@ -273,6 +273,7 @@ fn promote_while_written(judge: &Judge, standby: Standby) -> Result<Engine, Erro
 
 /// Shows that a promoted standby can be written, and holds what it should.
 fn serve_as_primary(judge: &Judge, engine: Engine) -> Ending {
+    judge.ask(|server, _| server.promotion_ended());
     let write = Operation::Extend { relation: 0, fork: 0, more: 0, write: true, ring: None };
     let wrote = Client::new(judge, Server::Primary(&engine))
         .is_some_and(|mut client| client.perform(&write) && client.perform(&Operation::Commit));

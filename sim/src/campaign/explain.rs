@@ -37,7 +37,9 @@ impl<'a> Explainer<'a> {
     ) -> Result<Report, Error> {
         let case = subject.case(found.seed).map_err(Error::BadSetting)?;
         let plan = subject.plan(found.seed);
-        Ok(Report { seed: Some(found.seed), ..self.explain(case, &plan, found.failure.clone()) })
+        let mut report = self.explain(case, &plan, found.failure.clone());
+        (report.seed, report.replay.strategy) = (Some(found.seed), subject.strategy);
+        Ok(report)
     }
 
     /// Explains `failure`, which running `case` under `plan` has given.
@@ -98,14 +100,16 @@ impl<'a> Explainer<'a> {
         traced: Outcome,
     ) -> Report {
         let is_exact = !matches!(failure.rule(), USAGE | NOT_DETERMINISTIC | PROCESS_DIED);
+        let (seed, strategy) = match plan.improvise {
+            Improvise::Everything { seed, strategy } if !is_exact => (Some(seed), strategy),
+            _ => (None, None),
+        };
         let replay = Replay {
             case,
             defects: plan.defects.clone(),
             rule: Some(failure.rule.clone()),
-            seed: match plan.improvise {
-                Improvise::Everything { seed, .. } if !is_exact => Some(seed),
-                _ => None,
-            },
+            seed,
+            strategy,
             decisions: is_exact.then_some(traced.decisions),
         };
         Report {

@@ -125,7 +125,7 @@ fn search_case(
     let (mut rng, mut runs, mut steps) = (ChaCha8Rng::seed_from_u64(0), 0, 0);
     while runs < SCHEDULES && steps < MOST_STEPS {
         let plan = match runs % 2 {
-            0 => Plan::seeded(runs / 2, &saved.defects),
+            0 => Plan::seeded(runs / 2, None, &saved.defects),
             _ => shrink::nearby_plan(known, &saved.defects, &mut rng),
         };
         let mut outcome = runner.run(&saved.case, plan.clone());

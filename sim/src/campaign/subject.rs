@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::error::Error;
 use crate::runtime::Plan;
 use crate::scenario::{AnyCase, AnyScenario, Settings, Suite, find_defect};
-use crate::schedule::{Improvise, NamedStrategy, STRATEGIES};
+use crate::schedule::NamedStrategy;
 
 /// A subject as a person names it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub(crate) struct Subject {
     pub(crate) scenarios: Vec<Arc<dyn AnyScenario>>,
     pub(crate) defects: Vec<&'static str>,
     pub(crate) forced: Settings,
-    strategy: Option<&'static NamedStrategy>,
+    pub(super) strategy: Option<&'static NamedStrategy>,
 }
 
 impl Subject {
@@ -44,13 +44,12 @@ impl Subject {
             check_setting(&scenarios, key, &value)?;
             forced.insert(key.clone(), value);
         }
-        let strategy = choice.strategy.as_deref().map(find_strategy).transpose()?;
+        let strategy = choice.strategy.as_deref().map(NamedStrategy::find).transpose()?;
         Ok(Subject { scenarios, defects, forced, strategy })
     }
 
     pub(super) fn plan(&self, seed: u64) -> Plan {
-        let improvise = Improvise::Everything { seed, strategy: self.strategy };
-        Plan { improvise, ..Plan::scripted(Vec::new(), &self.defects) }
+        Plan::seeded(seed, self.strategy, &self.defects)
     }
 
     pub(super) fn scenario(&self, turn: u64) -> Arc<dyn AnyScenario> {
@@ -62,11 +61,6 @@ impl Subject {
         let bytes = scenario.seed_bytes(seed);
         scenario.case_from_bytes(&bytes, &self.forced)
     }
-}
-
-fn find_strategy(name: &str) -> Result<&'static NamedStrategy, Error> {
-    let found = STRATEGIES.iter().find(|strategy| strategy.name == name);
-    found.ok_or_else(|| Error::unknown("strategy", name, STRATEGIES.map(|it| it.name)))
 }
 
 /// Checks that some scenario has the setting, and that all which do accept the value.

@@ -40,13 +40,14 @@ fn check_alike((first_path, first): &Part, (path, other): &Part) -> Result<(), S
     let (ours, theirs) = (terms(first), terms(other));
     let mut keys = ours.as_object().into_iter().flat_map(|terms| terms.keys());
     let Some(key) = keys.find(|key| ours[key] != theirs[key]) else { return Ok(()) };
+    let shown = |term: &Value| if term.is_null() { "none".to_owned() } else { term.to_string() };
     Err(format!(
         "{} and {} differ in {}: {} and {}",
         first_path.display(),
         path.display(),
         key.replace('_', "-"),
-        ours[key],
-        theirs[key],
+        shown(&ours[key]),
+        shown(&theirs[key]),
     ))
 }
 

@@ -10,6 +10,7 @@ use super::{Replay, VERSION};
 use crate::decision::Decision;
 use crate::error::Error;
 use crate::scenario::{Suite, find_defect};
+use crate::schedule::NamedStrategy;
 
 /// A shrunk replay is a few kilobytes, and an unshrunk one rarely a megabyte.
 const MOST_BYTES: usize = 32 << 20;
@@ -32,6 +33,8 @@ struct Common {
     rule: Option<String>,
     #[serde(default, deserialize_with = "present")]
     seed: Option<u64>,
+    #[serde(default, deserialize_with = "present")]
+    strategy: Option<String>,
     #[serde(default, deserialize_with = "present")]
     decisions: Option<Vec<Decision>>,
 }
@@ -75,12 +78,17 @@ fn parse_text(suite: &Suite, path: &Path, text: &str) -> Result<Replay, Error> {
         let cause = "give `seed` or `decisions`, not both".to_owned();
         return Err(bad(line_of(text, "seed:", 0), cause));
     }
+    if common.strategy.is_some() && common.seed.is_none() {
+        return Err(bad(line_of(text, "strategy:", 0), "`strategy` needs a `seed`".to_owned()));
+    }
     let unknown =
         |name: &str, error: Error| bad(line_of(text, &format!("{name:?}"), 0), error.to_string());
     let scenario = suite.find(&common.scenario).map_err(|it| unknown(&common.scenario, it))?;
     let defects =
         common.defects.iter().map(|name| find_defect(name).map_err(|it| unknown(name, it)));
     let defects = defects.collect::<Result<_, _>>()?;
+    let find_strategy = |name: &str| NamedStrategy::find(name).map_err(|it| unknown(name, it));
+    let strategy = common.strategy.as_deref().map(find_strategy).transpose()?;
 
     let case = scenario.case_from_text(text).map_err(syntax)?;
     case.validate().map_err(|cause| {
@@ -98,7 +106,8 @@ fn parse_text(suite: &Suite, path: &Path, text: &str) -> Result<Replay, Error> {
             return Err(bad(line, format!("two operations have the id {}", twin.0)));
         }
     }
-    Ok(Replay { case, defects, rule: common.rule, seed: common.seed, decisions: common.decisions })
+    let Common { rule, seed, decisions, .. } = common;
+    Ok(Replay { case, defects, rule, seed, strategy, decisions })
 }
 
 /// The numbered lines of `text`, less their comments.

@@ -33,6 +33,9 @@ impl fmt::Display for Replay {
         }
         if let Some(seed) = self.seed {
             writeln!(f, "    seed: {seed},")?;
+            if let Some(strategy) = self.strategy {
+                writeln!(f, "    strategy: {},", one_line(&strategy.name))?;
+            }
         }
         if let Some(decisions) = &self.decisions {
             writeln!(f, "    decisions: [")?;

@@ -96,6 +96,9 @@ impl Page<'_> {
         write!(self.text, "\nScenario {}", scenario.name())?;
         if let (Some(seed), false) = (seed, self.detail == Detail::Snapshot) {
             write!(self.text, ", seed {seed}")?;
+            if let Some(strategy) = replay.strategy {
+                write!(self.text, " under {}", strategy.name)?;
+            }
         }
         for defect in &replay.defects {
             write!(self.text, ", defect {defect}")?;

@@ -5,7 +5,7 @@ use super::machines::{HOST, MachineState};
 use super::point::{Point, PointKind};
 use super::task::Resume;
 use crate::fault::Crash;
-use crate::schedule::{Access, Contest, Moment, TaskId};
+use crate::schedule::{Access, Activity, Contest, TaskId};
 
 impl Run {
     #[inline]
@@ -17,13 +17,13 @@ impl Run {
             return None;
         }
         let MachineState { faults, first_task, .. } = self.machines[machine];
-        let moment = match kind {
-            PointKind::Exit if first_task == Some(self.current) => Moment::Ending,
-            PointKind::DiskSync => Moment::Syncing,
-            PointKind::DiskRead | PointKind::DiskWrite => Moment::CallingDisk,
-            _ => Moment::Computing,
+        let activity = match kind {
+            PointKind::Exit if first_task == Some(self.current) => Activity::Ending,
+            PointKind::DiskSync => Activity::Syncing,
+            PointKind::DiskRead | PointKind::DiskWrite => Activity::CallingDisk,
+            _ => Activity::Computing,
         };
-        Some((machine, self.hazards()?.crash(machine, moment, faults)?))
+        Some((machine, self.hazards()?.crash(machine, activity, faults)?))
     }
 
     #[inline]

@@ -17,7 +17,7 @@ use super::{Location, identity};
 use crate::decision::{Action, Anchor, Decision, Scope, ScopeKey};
 use crate::failure::Failure;
 use crate::fault::Crash;
-use crate::schedule::{Access, Improvise, Improviser, ObjectId, TaskId};
+use crate::schedule::{Access, Improvise, Improviser, NamedStrategy, ObjectId, TaskId};
 use crate::trace::{Step, StepKind};
 
 /// Everything but the case that determines a run.
@@ -30,8 +30,12 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(crate) fn seeded(seed: u64, defects: &[&'static str]) -> Self {
-        let improvise = Improvise::Everything { seed, strategy: None };
+    pub(crate) fn seeded(
+        seed: u64,
+        strategy: Option<&'static NamedStrategy>,
+        defects: &[&'static str],
+    ) -> Self {
+        let improvise = Improvise::Everything { seed, strategy };
         Plan { improvise, ..Plan::scripted(Vec::new(), defects) }
     }
 

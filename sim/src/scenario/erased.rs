@@ -120,6 +120,8 @@ impl<S: Scenario> AnyScenario for S {
             #[serde(default)]
             seed: IgnoredAny,
             #[serde(default)]
+            strategy: IgnoredAny,
+            #[serde(default)]
             decisions: IgnoredAny,
         }
         let File { settings, tasks, .. } = ron::from_str(text)?;

@@ -12,7 +12,7 @@ use crate::fault::{Crash, Fault, Faults};
 
 /// What a machine is doing at a point where it might crash.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Moment {
+pub(crate) enum Activity {
     Computing,
     CallingDisk,
     /// It is about to sync changes, so a crash has the most to lose.
@@ -21,14 +21,14 @@ pub(crate) enum Moment {
     Ending,
 }
 
-impl Moment {
+impl Activity {
     /// How much nearer it brings a crash.
     #[inline]
     fn weight(self) -> u32 {
         match self {
-            Moment::Computing => 1,
-            Moment::CallingDisk => 12,
-            Moment::Syncing | Moment::Ending => 96,
+            Activity::Computing => 1,
+            Activity::CallingDisk => 12,
+            Activity::Syncing | Activity::Ending => 96,
         }
     }
 }
@@ -109,19 +109,29 @@ impl Hazards {
     pub(crate) fn light_fuse(&mut self, machine: usize) {
         let Timing::Fuses(fuses) = &mut self.timing else { return };
         fuses.resize(fuses.len().max(machine + 1), None);
-        // The longer of two draws, or most crashes would land before anything has happened.
-        let length = log_uniform(&mut self.rng, 3, 14).max(log_uniform(&mut self.rng, 3, 14));
-        fuses[machine] = self.rng.random_ratio(7, 8).then_some(length);
+        let rng = &mut self.rng;
+        fuses[machine] = Some(match rng.random_range(0..64u32) {
+            0 => rng.random_range(0..8),
+            // Most processes never get this far, and a long one must be able to crash late.
+            1..=10 => log_uniform(rng, 14, 26),
+            // The longer of two draws, or most crashes would land before anything has happened.
+            _ => log_uniform(rng, 3, 14).max(log_uniform(rng, 3, 14)),
+        });
     }
 
     /// The crash, if any, that strikes the machine at this point.
     #[inline]
-    pub(crate) fn crash(&mut self, machine: usize, moment: Moment, may: Faults) -> Option<Crash> {
-        let is_ending = moment == Moment::Ending;
+    pub(crate) fn crash(
+        &mut self,
+        machine: usize,
+        activity: Activity,
+        may: Faults,
+    ) -> Option<Crash> {
+        let is_ending = activity == Activity::Ending;
         let is_due = match &mut self.timing {
             Timing::Fuses(fuses) => {
                 let fuse = fuses.get_mut(machine)?;
-                *fuse = fuse.as_ref()?.checked_sub(moment.weight());
+                *fuse = fuse.as_ref()?.checked_sub(activity.weight());
                 // By its end a process has promised all that it will, so a crash tests the most.
                 fuse.is_none() || (is_ending && self.rng.random_ratio(1, 4))
             }
@@ -129,7 +139,7 @@ impl Hazards {
                 is_ending && may != Faults::none() && !std::mem::replace(is_spent, true)
             }
             Timing::Cued(cued) => {
-                let (crash, losses) = cued.crash(moment.weight(), may)?;
+                let (crash, losses) = cued.crash(activity.weight(), may)?;
                 self.rng = ChaCha8Rng::seed_from_u64(losses);
                 return Some(crash);
             }

@@ -4,6 +4,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::{Strategy, bursts, partial_order, pct, rare_places, uniform};
+use crate::error::Error;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct NamedStrategy {
@@ -47,6 +48,13 @@ pub(crate) static STRATEGIES: [NamedStrategy; 5] = [
         new: |rng| Box::new(rare_places::RarePlaces::new(rng)),
     },
 ];
+
+impl NamedStrategy {
+    pub(crate) fn find(name: &str) -> Result<&'static Self, Error> {
+        let found = STRATEGIES.iter().find(|strategy| strategy.name == name);
+        found.ok_or_else(|| Error::unknown("strategy", name, STRATEGIES.map(|it| it.name)))
+    }
+}
 
 pub(super) fn draw(rng: &mut ChaCha8Rng) -> &'static NamedStrategy {
     let mut shares = STRATEGIES.iter().flat_map(|it| (0..it.weight).map(move |_| it));

@@ -17,8 +17,10 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 pub(crate) use cues::CUE_BYTES;
-pub(crate) use hazards::{Hazards, LossStyle, Moment};
-pub(crate) use mix::{NamedStrategy, STRATEGIES};
+pub(crate) use hazards::{Activity, Hazards, LossStyle};
+pub(crate) use mix::NamedStrategy;
+#[cfg(feature = "cli")]
+pub(crate) use mix::STRATEGIES;
 
 /// A task, numbered in order of creation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

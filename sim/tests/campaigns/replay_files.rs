@@ -72,6 +72,7 @@ fn each_mistake_gets_its_line_and_cause() {
         ("\"bank\"", "\"casino\"", 3, "no scenario `casino`; choose from bank"),
         ("lost-update", "lost-updates", 4, "no defect `lost-updates`"),
         ("rule:", "rules:", 5, "`rules`"),
+        ("rule: \"bank.total\"", "strategy: \"pct\"", 5, "`strategy` needs a `seed`"),
         ("rule: \"bank.total\"", "seed: 4", 5, "`seed` or `decisions`, not both"),
         ("opening_balance", "balance", 7, "`balance`"),
         ("balance: 5", "balance: 5000", 7, "at most 1000"),

@@ -7,6 +7,7 @@ use crate::shell::{Shell, rules};
 
 tests![
     a_seed_that_ends_its_worker_is_reported_and_the_campaign_goes_on,
+    a_death_keeps_the_strategy_that_its_seed_was_given,
     a_death_that_does_not_repeat_is_still_a_finding,
     a_worker_that_is_killed_from_outside_changes_nothing,
     a_failure_is_kept_whole_if_shrinking_it_ends_the_worker,
@@ -34,6 +35,15 @@ fn a_seed_that_ends_its_worker_is_reported_and_the_campaign_goes_on() {
             shell.run(0, &format!("{replay} --fixed"));
         }
     }
+}
+
+fn a_death_keeps_the_strategy_that_its_seed_was_given() {
+    let shell = Shell::new();
+    let result = shell.json(1, "run --seeds 0..200 --defect aborts --strategy pct");
+    let failure = &result["failures"][0];
+    let replayed = shell.json(1, &format!("replay {}", failure["replay"].as_str().unwrap()));
+    let text = replayed["failure"]["replay_text"].as_str().unwrap();
+    assert!(text.contains("strategy: \"pct\","), "{text}");
 }
 
 fn a_death_that_does_not_repeat_is_still_a_finding() {
