@@ -23,6 +23,7 @@ mod signals;
 mod stall;
 mod task;
 mod teardown;
+mod waiting;
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::driver::suspend;
 use super::panics::throw_kill;
-use super::task::{State, Wait, WaitKind, Woken};
-use super::{Identity, Location, Run, inside, with};
+use super::task::{Wait, WaitKind, Woken};
+use super::{Identity, Location, inside, with};
 use crate::decision::ScopeKey;
 use crate::schedule::{ObjectId, TaskId, Turn};
 
@@ -171,7 +171,10 @@ pub(crate) fn acquire<Guard>(
         if let Some(guard) = take(object, kind, location, &mut attempt) {
             return guard;
         }
-        block(Wait { kind, object, deadline: None, location });
+        let wait = Wait { kind, object, deadline: None, location };
+        inside(|run| run.put_rivals_back(wait));
+        block(wait);
+        inside(|run| run.task().rival_wait = None);
     }
 }
 
@@ -214,108 +217,6 @@ pub(crate) fn release(object: ObjectId, location: Location, unlock: impl FnOnce(
     // A dead task must not return from its critical section to report success.
     if with(|run| run.released(object) && run.must_unwind(PointKind::Lock)) == Some(true) {
         throw_kill();
-    }
-}
-
-impl Run {
-    fn begin_wait(&mut self, wait: Wait) -> Next {
-        if self.teardown.is_some() && self.must_unwind(PointKind::Block) {
-            return Next::Unwind;
-        }
-        let (current, since_step) = (self.current, self.outcome.steps);
-        self.task().state = State::Waiting { wait, since_step };
-        self.runnable.retain(|task| *task != current);
-        self.waiting.push(current);
-        self.next_timer = self.next_timer.min(wait.deadline.unwrap_or(Duration::MAX));
-        self.step(PointKind::Block, wait.object, wait.location)
-    }
-
-    /// Notes that the current task has let go of a lock. Returns whether teardown is under way.
-    #[inline]
-    pub(crate) fn released(&mut self, object: ObjectId) -> bool {
-        let held = &mut self.task().held;
-        if held.pop_if(|(lock, _)| *lock == object).is_none()
-            && let Some(index) = held.iter().rposition(|(lock, _)| *lock == object)
-        {
-            held.remove(index);
-        }
-        self.wake_all_if_observed(object);
-        self.teardown.is_some()
-    }
-
-    /// A listener or log field that uses an object must not change the run.
-    #[inline]
-    pub(crate) fn wake_all_if_observed(&mut self, object: ObjectId) {
-        if !self.is_unobserved() {
-            self.wake_all(object);
-        }
-    }
-
-    #[cfg(feature = "parking_lot")]
-    pub(crate) fn holds(&mut self, object: ObjectId) -> bool {
-        self.task().held.iter().any(|(lock, _)| *lock == object)
-    }
-
-    fn has_waiting_writer(&self, object: ObjectId) -> bool {
-        let mut waits = self.waiting.iter().filter_map(|task| self.tasks[task.index()].wait());
-        !self.is_unobserved() && waits.any(|it| it.object == object && it.kind == WaitKind::Lock)
-    }
-
-    pub(super) fn wake(&mut self, id: TaskId, woken: Woken) {
-        self.waiting.retain(|task| *task != id);
-        self.runnable.push(id);
-        let task = &mut self.tasks[id.index()];
-        (task.state, task.woken) = (State::Runnable, woken);
-    }
-
-    #[inline]
-    pub(crate) fn wake_all(&mut self, object: ObjectId) {
-        let waits_here =
-            |id: &TaskId| self.tasks[id.index()].wait().is_some_and(|wait| wait.object == object);
-        if self.waiting.iter().any(waits_here) {
-            self.wake_waiters(object);
-        }
-    }
-
-    fn wake_waiters(&mut self, object: ObjectId) {
-        let Run { waiting, runnable, tasks, .. } = self;
-        waiting.retain(|id| {
-            let task = &mut tasks[id.index()];
-            let wakes = task.wait().is_some_and(|wait| wait.object == object);
-            if wakes {
-                (task.state, task.woken) = (State::Runnable, Woken::Early);
-                runnable.push(*id);
-            }
-            !wakes
-        });
-    }
-
-    /// Wakes one waiter: by default, the one that has waited longest.
-    pub(crate) fn wake_one(&mut self, object: ObjectId) {
-        let waits_here =
-            |id: &TaskId| self.tasks[id.index()].wait().is_some_and(|wait| wait.object == object);
-        let waiters: Vec<TaskId> = self.waiting.iter().copied().filter(waits_here).collect();
-        if !waiters.is_empty() {
-            let chosen = waiters[self.draw(waiters.len() as u64) as usize];
-            self.wake(chosen, Woken::Early);
-        }
-    }
-
-    pub(crate) fn is_finished(&self, task: TaskId) -> bool {
-        self.tasks[task.index()].is_finished()
-    }
-
-    pub(crate) fn unpark(&mut self, task: TaskId) {
-        self.tasks[task.index()].unparked = true;
-        self.wake_all(ObjectId::token_of(task));
-    }
-
-    pub(crate) fn take_park_token(&mut self) -> bool {
-        std::mem::take(&mut self.task().unparked)
-    }
-
-    pub(crate) fn deadline_after(&self, delay: Duration) -> Option<Duration> {
-        self.now.checked_add(delay)
     }
 }
 

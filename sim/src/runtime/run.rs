@@ -250,6 +250,7 @@ impl Run {
             entry: Some(entry),
             state: State::Runnable,
             woken: Woken::Early,
+            rival_wait: None,
             cursor: Cursor {
                 scope: ScopeKey::Round(id.0, 0),
                 points: 0,

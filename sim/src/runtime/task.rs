@@ -101,6 +101,8 @@ pub(super) struct Task {
     pub(super) entry: Option<Box<dyn FnOnce()>>,
     pub(super) state: State,
     pub(super) woken: Woken,
+    /// Its wait for an exclusive lock, from when it begins until it tries again.
+    pub(super) rival_wait: Option<Wait>,
     pub(super) cursor: Cursor,
     pub(super) held: Vec<(ObjectId, Location)>,
     /// The token of `park` and `unpark`.
