@@ -1,8 +1,9 @@
 //! One machine's share of a case, and how far its tasks have come. That outlives a crash.
 
 use pinfall::thread::{self, Builder, Scope, ScopedJoinHandle};
-use pinfall::{Crash, Task, Witness, sometimes};
+use pinfall::{Crash, Failure, Faults, Task, Witness, sometimes};
 use pinfall_core::inspect::DATA_DIRECTORY;
+use pinfall_model::Rule;
 
 use super::client::{Client, Server};
 use super::{Case, Operation, Settings};
@@ -47,11 +48,18 @@ impl<'a> Script<'a> {
         machine.aim_bit_rot(format!("{DIRECTORY}/{DATA_DIRECTORY}"));
         let mut number = 0;
         loop {
-            machine.set_faults(self.settings.faults(number));
+            let faults = self.settings.faults(number);
+            machine.set_faults(faults);
             let ended = machine.boot(&process);
             let was_replaying = || judge.ask(|server, _| server.is_recovering()) == Some(true);
             sometimes!("a crash lands inside recovery", ended.is_err() && was_replaying());
             match ended {
+                // Booting again would go the same way, for ever.
+                Ok(Ending::Stopped) if faults == Faults::none() => {
+                    let message = "the engine stopped, though no fault could strike";
+                    pinfall::fail(Failure::new(Rule::ERRORS_EXPLAINED.name, message));
+                    return Ending::Stopped;
+                }
                 Ok(Ending::Stopped) | Err(Crash::PowerCut) => {}
                 Ok(ending) => return ending,
                 Err(_) if pinfall::draw(4) == 1 => {

@@ -175,11 +175,11 @@ pub(super) fn run(judge: &Judge, script: &Script<'_>, feed: &Feed) {
         let before = was_inconsistent.with(|it| std::mem::replace(it, is_inconsistent));
         sometimes!("a standby restarts before it is consistent", before == Some(true));
 
-        if !follow(judge, script, feed, &standby, &was_inconsistent) {
-            let has_rot = judge.ask(|server, _| server.has_rot()) == Some(true);
-            return if has_rot { Ending::Rotten } else { Ending::Stopped };
-        }
-        finish(judge, feed, standby)
+        let has_followed = follow(judge, script, feed, &standby, &was_inconsistent);
+        let ending = if has_followed { finish(judge, feed, standby) } else { Ending::Stopped };
+        // Replay can meet a rotten page at any time, also while the standby is finishing.
+        let has_rot = judge.ask(|server, _| server.has_rot()) == Some(true);
+        if ending == Ending::Stopped && has_rot { Ending::Rotten } else { ending }
     });
     feed.wire.with(|wire| wire.standby_has_ended = true);
 }
