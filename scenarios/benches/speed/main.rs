@@ -20,55 +20,73 @@ const PROGRAMS: [Program; 6] = [
 ];
 
 /// Runs differ widely, so every sample of the default scenarios has the same seeds.
-const SCENARIO_SEEDS: u64 = 1024;
+const SCENARIO_SEEDS: u64 = 512;
+const SAMPLES: usize = 21;
 
-/// Benchmarks `time`, which performs a number of iterations. Returns the median nanoseconds of
-/// one, or not a number if the command line left this benchmark out.
-fn measure(criterion: &mut Criterion, name: [&str; 2], time: impl Fn(u64) -> Duration) -> f64 {
-    const SAMPLES: usize = 10;
-    let (mut group, mut samples) = (criterion.benchmark_group(name[0]), Vec::new());
+/// Medians over the samples: each side's nanoseconds, and how many times as fast ours is.
+struct Comparison {
+    theirs: f64,
+    ours: f64,
+    ratio: f64,
+}
+
+/// Benchmarks `ours`, and times `theirs` beside each sample, since a machine's speed drifts. Both
+/// perform a number of iterations, and give the nanoseconds of one unit of work.
+fn compare(
+    criterion: &mut Criterion,
+    name: &str,
+    theirs: impl Fn(u64) -> f64,
+    ours: impl Fn(u64) -> f64,
+) -> Comparison {
+    let (mut group, mut samples) = (criterion.benchmark_group(name), Vec::new());
     group.sampling_mode(SamplingMode::Flat).sample_size(SAMPLES);
-    group.bench_function(name[1], |bencher| {
+    group.bench_function("one unit", |bencher| {
         bencher.iter_custom(|iterations| {
-            let elapsed = time(iterations);
-            samples.push(elapsed.as_nanos() as f64 / iterations as f64);
-            elapsed
+            let (theirs, ours) = (theirs(iterations), ours(iterations));
+            samples.push([theirs, ours, theirs / ours]);
+            Duration::from_secs_f64(ours * iterations as f64 / 1e9)
         });
     });
-    // The earlier ones were the warm-up.
-    let mut samples = samples.split_off(samples.len().saturating_sub(SAMPLES));
-    samples.sort_by(f64::total_cmp);
-    samples.get(samples.len() / 2).copied().unwrap_or(f64::NAN)
+    // The earlier ones were the warm-up. There are none if the command line left this one out.
+    let samples = &mut samples.split_off(samples.len().saturating_sub(SAMPLES));
+    let [theirs, ours, ratio] = [0, 1, 2].map(|figure| {
+        samples.sort_by(|a, b| a[figure].total_cmp(&b[figure]));
+        samples.get(SAMPLES / 2).map_or(f64::NAN, |sample| sample[figure])
+    });
+    Comparison { theirs, ours, ratio }
 }
 
 fn main() {
     let mut criterion = Criterion::default()
         .warm_up_time(Duration::from_millis(500))
-        .measurement_time(Duration::from_secs(2))
+        .measurement_time(Duration::from_secs(6))
         .configure_from_args();
 
-    let figures = PROGRAMS.map(|program| {
-        let name = program.name();
-        let theirs = measure(&mut criterion, [&name, "shuttle"], |it| program.time_on_shuttle(it));
-        let ours = measure(&mut criterion, [&name, "pinfall"], |it| program.time_on_pinfall(it));
-        [theirs, ours].map(|run| run / program.operations() as f64)
+    let programs = PROGRAMS.map(|program| {
+        let (theirs, ours) = (|it| program.on_shuttle(it), |it| program.on_pinfall(it));
+        compare(&mut criterion, &program.name(), theirs, ours)
     });
 
     let search = Search::new(pinfall_scenarios::suite()).seeds(0..SCENARIO_SEEDS);
-    let [one_job, two_jobs] = [1, 2].map(|jobs| {
-        let once = || search.clone().jobs(jobs).run().unwrap().elapsed();
-        let name = ["default scenarios", &format!("{jobs} at a time")];
-        measure(&mut criterion, name, |iterations| (0..iterations).map(|_| once()).sum())
-    });
-    let steps = search.run().unwrap().steps();
+    let step = |jobs| {
+        let summary = search.clone().jobs(jobs).run().unwrap();
+        summary.elapsed().as_nanos() as f64 / summary.steps() as f64
+    };
+    let shuttles_add = |_| PROGRAMS[0].on_shuttle(SCENARIO_SEEDS);
+    let steps =
+        compare(&mut criterion, "a step of the default scenarios", shuttles_add, |_| step(1));
+    let jobs = compare(&mut criterion, "a step with two jobs", |_| step(1), |_| step(2));
 
     println!("| Program | shuttle | Pinfall | Times as fast |\n|---|--:|--:|--:|");
-    for (program, [theirs, ours]) in PROGRAMS.iter().zip(figures) {
-        println!("| {} | {theirs:.0} ns | {ours:.0} ns | {:.1} |", program.name(), theirs / ours);
+    for (program, Comparison { theirs, ours, ratio }) in PROGRAMS.iter().zip(programs) {
+        println!("| {} | {theirs:.0} ns | {ours:.0} ns | {ratio:.1} |", program.name());
     }
-    let (step, shuttles_add) = (one_job / steps as f64, figures[0][0]);
     println!("\n| Default scenarios | |\n|---|--:|");
-    println!("| Steps in a run | {} |", steps / SCENARIO_SEEDS);
-    println!("| A step | {step:.0} ns, {:.2} times shuttle's atomic add |", step / shuttles_add);
-    println!("| Two jobs | {:.2} times one |", one_job / two_jobs);
+    println!("| Steps in a run | {} |", search.run().unwrap().steps() / SCENARIO_SEEDS);
+    println!(
+        "| A step | {:.0} ns, {:.2} times shuttle's atomic add |",
+        steps.ours,
+        1.0 / steps.ratio
+    );
+    println!("| Two jobs | {:.2} times one |", jobs.ratio);
 }

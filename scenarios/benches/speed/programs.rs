@@ -1,6 +1,6 @@
 //! The same small programs, once on shuttle's threads and once on ours.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 #[derive(Clone, Copy)]
 pub enum Work {
@@ -61,23 +61,23 @@ impl Program {
         format!("{} tasks × {} {work}", self.tasks, self.repeats)
     }
 
-    pub fn operations(self) -> u64 {
-        self.tasks * self.repeats
+    fn nanoseconds_an_operation(self, start: Instant, runs: u64) -> f64 {
+        start.elapsed().as_nanos() as f64 / (runs * self.tasks * self.repeats) as f64
     }
 
-    pub fn time_on_shuttle(self, runs: u64) -> Duration {
+    pub fn on_shuttle(self, runs: u64) -> f64 {
         let scheduler = shuttle::scheduler::RandomScheduler::new_from_seed(0, runs as usize);
         let start = Instant::now();
         shuttle::Runner::new(scheduler, shuttle::Config::new()).run(program_on!(shuttle, self));
-        start.elapsed()
+        self.nanoseconds_an_operation(start, runs)
     }
 
     /// An ordinary search: decisions are recorded, the digest is on, and some seeds run twice.
-    pub fn time_on_pinfall(self, runs: u64) -> Duration {
+    pub fn on_pinfall(self, runs: u64) -> f64 {
         let search = pinfall::Search::new(program_on!(pinfall, self)).strategy("uniform");
         let start = Instant::now();
         let summary = search.seeds(0..runs).run().unwrap();
         assert!(summary.runs() == runs && summary.reports().is_empty());
-        start.elapsed()
+        self.nanoseconds_an_operation(start, runs)
     }
 }
