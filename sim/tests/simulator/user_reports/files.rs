@@ -56,7 +56,7 @@ fn replacing_a_file_is_safe_with_both_syncs_and_only_so() {
     passes(|| replace_twice(true, true));
     let report = failure_of(|| replace_twice(false, true));
     assert!(
-        ["lost the write of", "lost the growth of"]
+        ["lost the write of", "sectors of the write of", "lost the growth of"]
             .iter()
             .any(|it| report.to_string().contains(it)),
         "{report}"
