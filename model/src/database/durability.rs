@@ -174,10 +174,15 @@ impl Server<'_> {
             );
         }
         if !self.is_standby() {
-            self.machine.abandoned.extend_from_slice(self.history.after(end));
-            self.history.cut(end);
+            self.abandon_after(end);
         }
         Ok(())
+    }
+
+    /// The records after `end` never happened, and must be erased before the log goes on.
+    pub(super) fn abandon_after(&mut self, end: Position) {
+        self.machine.abandoned.extend_from_slice(self.history.after(end));
+        self.history.cut(end);
     }
 
     /// The actor is about to log. A record that outlived a torn one would become valid again if

@@ -35,8 +35,7 @@ impl Server<'_> {
     /// The standby has become a primary: whatever it had not durably stored never happened.
     pub fn promoted(&mut self) {
         (self.machine.process.role, self.machine.process.is_promoting) = (Role::Primary, true);
-        self.machine.abandoned.extend_from_slice(self.history.after(self.machine.durable));
-        self.history.cut(self.machine.durable);
+        self.abandon_after(self.machine.durable);
     }
 
     /// A client has been told that the promotion is complete, so writes must now be accepted.

@@ -132,6 +132,11 @@ impl Task {
     }
 
     #[inline]
+    pub(super) fn waits_on(&self, object: ObjectId) -> bool {
+        self.wait().is_some_and(|wait| wait.object == object)
+    }
+
+    #[inline]
     pub(super) fn is_finished(&self) -> bool {
         matches!(self.state, State::Finished)
     }

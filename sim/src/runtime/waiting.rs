@@ -81,8 +81,7 @@ impl Run {
 
     #[inline]
     pub(crate) fn wake_all(&mut self, object: ObjectId) {
-        let waits_here =
-            |id: &TaskId| self.tasks[id.index()].wait().is_some_and(|wait| wait.object == object);
+        let waits_here = |id: &TaskId| self.tasks[id.index()].waits_on(object);
         if self.waiting.iter().any(waits_here) {
             self.wake_waiters(object);
         }
@@ -92,7 +91,7 @@ impl Run {
         let Run { waiting, runnable, tasks, .. } = self;
         waiting.retain(|id| {
             let task = &mut tasks[id.index()];
-            let wakes = task.wait().is_some_and(|wait| wait.object == object);
+            let wakes = task.waits_on(object);
             if wakes {
                 (task.state, task.woken) = (State::Runnable, Woken::Early);
                 runnable.push(*id);
@@ -103,8 +102,7 @@ impl Run {
 
     /// Wakes one waiter: by default, the one that has waited longest.
     pub(crate) fn wake_one(&mut self, object: ObjectId) {
-        let waits_here =
-            |id: &TaskId| self.tasks[id.index()].wait().is_some_and(|wait| wait.object == object);
+        let waits_here = |id: &TaskId| self.tasks[id.index()].waits_on(object);
         let waiters: Vec<TaskId> = self.waiting.iter().copied().filter(waits_here).collect();
         if !waiters.is_empty() {
             let chosen = waiters[self.draw(waiters.len() as u64) as usize];
