@@ -87,7 +87,7 @@ impl Search {
     }
 
     /// Schedules every run by one strategy: `uniform`, `bursts`, `partial-order`, `pct` or
-    /// `rare-places`. Unless told, each seed picks its own, which finds more.
+    /// `rare-places`. Unless told, each seed picks its own, since none suits every bug.
     pub fn strategy(mut self, name: impl Into<String>) -> Self {
         self.choice.strategy = Some(name.into());
         self
