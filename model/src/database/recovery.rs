@@ -5,6 +5,9 @@ use super::sizes::cut_sizes;
 use crate::rules::{Rule, Verdict};
 use crate::vocabulary::{Actor, Position, Stored};
 
+/// Enough of the start of a record to know it by.
+const HEAD_BYTES: usize = 8;
+
 impl Server<'_> {
     /// The disk durably holds a control file with this redo pointer and minimum recovery point.
     pub fn control_is_durable(&mut self, redo: Position, minimum: Position) {
@@ -72,14 +75,16 @@ impl Server<'_> {
         actor: &Actor,
         mut holds: impl FnMut(Position, &[u8]) -> bool,
     ) -> Verdict {
-        let Some(old) = self.machine.abandoned.drain(..).find(|it| holds(it.start, &it.bytes))
-        else {
-            return Ok(());
-        };
+        // Few crashes leave a whole record behind a torn one, and many leave the head of one.
+        // An engine that overlooks the head would have overlooked the whole.
+        let mut abandoned = self.machine.abandoned.drain(..);
+        let old = abandoned.find(|it| holds(it.start, &it.bytes[..it.bytes.len().min(HEAD_BYTES)]));
+        drop(abandoned);
+        let Some(old) = old else { return Ok(()) };
         Rule::RECOVERY_ERASED.broken(
             format!("{actor} logs from {}", self.history.end()),
             "no old record beyond that",
-            format!("the disk still has the one at {}", old.start),
+            format!("the disk still has some or all of the one at {}", old.start),
             &[&Stored::Log],
         )
     }

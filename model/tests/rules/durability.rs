@@ -60,6 +60,14 @@ pub(crate) fn histories() -> Vec<(Rule, Verdict)> {
                 server.log_resumes(ann, |start, _| start == CREATED)
             }),
         ),
+        // The record's end was torn off, and its head is still there.
+        (
+            Rule::RECOVERY_ERASED,
+            on_primary(|server| {
+                server.log_ends(CREATED).unwrap();
+                server.log_resumes(ann, |_, bytes| [1; 9].starts_with(bytes))
+            }),
+        ),
         (Rule::LOCKS_CLEANUP, on_pool(|pool| pool.cleanup_waits(ann, BUFFER))),
         (Rule::RECOVERY_PREFIX, on_primary(|server| server.log_ends(Position(15)))),
         (
