@@ -4,20 +4,23 @@ use pinfall::{Report, Search};
 
 use crate::adapter::Adapter;
 
-/// Each mistake, with the rule that it first breaks when the model hears events.
-const MISTAKES: [(&str, &str); 12] = [
-    ("late-pin", "pins.held"),
-    ("leaked-pin", "pins.released"),
-    ("pin-is-a-flag", "pins.counted"),
-    ("evicts-pinned-page", "mapping.stable"),
-    ("evicts-dirty-page", "flush.durable"),
-    ("drop-misses-frame", "removal.complete"),
-    ("drop-races-write-out", "mapping.stable"),
-    ("failed-truncate-discards", "reads.latest"),
-    ("cleaned-after-write-out", "reads.latest"),
-    ("new-page-not-blank", "mapping.stable"),
-    ("directory-not-synced", "removal.complete"),
-    ("sync-tried-again", "flush.durable"),
+/// A lost change shows at the next read or after the next restart, whichever the case has first.
+const LOST_CHANGE: &[&str] = &["reads.latest", "flush.durable"];
+
+/// Each mistake, with the rules that it may break first when the model hears events.
+const MISTAKES: [(&str, &[&str]); 12] = [
+    ("late-pin", &["pins.held"]),
+    ("leaked-pin", &["pins.released"]),
+    ("pin-is-a-flag", &["pins.counted"]),
+    ("evicts-pinned-page", &["mapping.stable"]),
+    ("evicts-dirty-page", LOST_CHANGE),
+    ("drop-misses-frame", &["removal.complete"]),
+    ("drop-races-write-out", &["mapping.stable"]),
+    ("failed-truncate-discards", LOST_CHANGE),
+    ("cleaned-after-write-out", LOST_CHANGE),
+    ("new-page-not-blank", &["mapping.stable"]),
+    ("directory-not-synced", &["removal.complete"]),
+    ("sync-tried-again", &["flush.durable"]),
 ];
 
 #[test]
@@ -37,9 +40,9 @@ fn catch(search: Search, mistake: &str) -> Report {
 
 #[test]
 fn each_mistake_is_caught_with_events() {
-    for (mistake, rule) in MISTAKES {
+    for (mistake, rules) in MISTAKES {
         let report = catch(search().shrink_runs(2000), mistake);
-        assert_eq!(report.failure().rule(), rule, "{report}");
+        assert!(rules.contains(&report.failure().rule()), "{report}");
         assert!(report.operations() <= 8, "{report}");
     }
 }
