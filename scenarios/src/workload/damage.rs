@@ -29,7 +29,7 @@ pub(super) fn inflict(judge: &Judge, damage: Damage, open: impl Fn() -> Result<(
         // The model must have seen what is durable before any of it goes.
         replace(judge, &victim.path, Some(&victim.bytes));
         judge.look_at_disk();
-        let (damaged, wiped) = harm(&victim, damage);
+        let (damaged, wiped) = harm(&victim, damage, judge.settings.page_size as usize);
         replace(judge, &victim.path, damaged.as_deref());
         if let Some(stored) = stored {
             let pages = judge.files.pages_in(&victim.path, wiped);
@@ -100,7 +100,7 @@ fn list(directory: &Path) -> Vec<PathBuf> {
 }
 
 /// What is left of the file, if anything, and the bytes of it that have been wiped.
-fn harm(victim: &Victim, damage: Damage) -> (Option<Vec<u8>>, Range<usize>) {
+fn harm(victim: &Victim, damage: Damage, page_size: usize) -> (Option<Vec<u8>>, Range<usize>) {
     let mut bytes = victim.bytes.clone();
     let exposed = victim.exposed_bytes;
     // In 256ths, and counted from the end, so that the least damage is to the last byte.
@@ -112,8 +112,10 @@ fn harm(victim: &Victim, damage: Damage) -> (Option<Vec<u8>>, Range<usize>) {
             bytes.truncate(start);
             (Some(bytes), 0..0)
         }
-        Harm::Wipe => {
-            let wiped = start..start + length.div_ceil(1 + usize::from(damage.depth % 2));
+        Harm::Wipe | Harm::WipePages => {
+            let unit = if damage.harm == Harm::WipePages { page_size } else { 1 };
+            let end = start + length.div_ceil(1 + usize::from(damage.depth % 2));
+            let wiped = start - start % unit..end.next_multiple_of(unit).min(bytes.len());
             bytes[wiped.clone()].fill(0);
             (Some(bytes), wiped)
         }

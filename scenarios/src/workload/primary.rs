@@ -36,19 +36,24 @@ pub(super) fn populate(judge: &Judge, settings: &Settings) {
         let Some(mut client) = Client::new(&host, settings, None) else { return };
         for relation in (0..settings.relations).map(|number| number as u8) {
             client.perform(&Operation::Create { relation });
-            for first in (0..settings.blocks).step_by(BATCH_BLOCKS as usize) {
-                client.perform(&Operation::fill(
-                    relation,
-                    (settings.blocks - first).min(BATCH_BLOCKS) as u8,
-                ));
-                client.perform(&Operation::Commit);
-                pinfall::progress();
+            fill(&mut client, relation, 0, settings.blocks);
+            for fork in [1, 2] {
+                fill(&mut client, relation, fork, settings.other_fork_blocks);
             }
         }
         drop(client);
         host.finish();
         host.end(settings.background_threads() + 1);
     });
+}
+
+fn fill(client: &mut Client<'_>, relation: u8, fork: u8, blocks: u32) {
+    for first in (0..blocks).step_by(BATCH_BLOCKS as usize) {
+        let more = (blocks - first).min(BATCH_BLOCKS) as u8 - 1;
+        client.perform(&Operation::Extend { relation, fork, more, write: true, ring: None });
+        client.perform(&Operation::Commit);
+        pinfall::progress();
+    }
 }
 
 pub(super) fn run(judge: &Judge, script: &Script<'_>, feed: Option<&Feed>) {

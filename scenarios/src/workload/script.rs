@@ -1,5 +1,6 @@
 //! One machine's share of a case, and how far its tasks have come. That outlives a crash.
 
+use pinfall::sync::RwLock;
 use pinfall::{Case, Task, Witness, sometimes, thread};
 use pinfall_pool::workload::operation::{Damage, Misopen, Operation, Target};
 use pinfall_pool::workload::tasks::{self, Progress};
@@ -58,10 +59,11 @@ impl<'a> Script<'a> {
     /// Runs what is left of every task. Returns false if the engine stopped or was closed first.
     pub(super) fn perform(&self, host: &Host<'_>, feed: Option<&Feed>) -> bool {
         let has_stopped = Witness::new(false);
+        let at_work = RwLock::new(());
         thread::scope(|scope| {
             for progress in self.tasks.iter().filter(|progress| progress.has_more()) {
                 tasks::spawn(scope, progress.task.name(), || {
-                    if !self.perform_rest(progress, host, feed) {
+                    if !self.perform_rest(progress, host, feed, &at_work) {
                         has_stopped.with(|stopped| *stopped = true);
                     }
                 });
@@ -71,7 +73,15 @@ impl<'a> Script<'a> {
     }
 
     /// Returns false if the engine has stopped, perhaps before it could give the task a client.
-    fn perform_rest(&self, progress: &Progress<'_>, host: &Host<'_>, feed: Option<&Feed>) -> bool {
+    /// Each task shares `at_work` for as long as it may call the engine.
+    fn perform_rest(
+        &self,
+        progress: &Progress<'_>,
+        host: &Host<'_>,
+        feed: Option<&Feed>,
+        at_work: &RwLock<()>,
+    ) -> bool {
+        let working = at_work.read();
         let mut client = Client::new(host, self.settings, feed);
         // How many more operations it tries, once it knows that the engine has stopped.
         let mut left = client.is_none().then_some(0);
@@ -85,6 +95,11 @@ impl<'a> Script<'a> {
                 Some(left) => Some(left - 1),
                 None => (!goes_on).then_some(self.settings.operations_after_stop),
             };
+        }
+        drop(working);
+        // A stop must end every wait by itself. To release our pins first would hide that it had not.
+        if host.judge.has_stopped() {
+            drop(at_work.write());
         }
         if let Some(client) = &mut client {
             client.let_go();

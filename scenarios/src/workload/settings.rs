@@ -58,6 +58,8 @@ pub(crate) struct Settings {
     /// Relations 0 and up exist at the start, each with this many blocks, all written.
     pub(crate) relations: u32,
     pub(crate) blocks: u32,
+    /// The same for each of their other forks.
+    pub(crate) other_fork_blocks: u32,
     /// Whether the engine knows relation `n` as `u32::MAX - n`.
     pub(crate) high_numbers: bool,
     /// How many times each task goes through its operations.
@@ -117,6 +119,7 @@ impl Default for Settings {
             background_writer_ms: 0,
             relations: 1,
             blocks: 4,
+            other_fork_blocks: 0,
             high_numbers: false,
             repeats: 1,
             crashes: 2,
@@ -203,6 +206,7 @@ impl Settings {
             ("buffers", self.buffers, 4..=1 << 20),
             ("relations", self.relations, 0..=256),
             ("blocks", self.blocks, 0..=1024),
+            ("other_fork_blocks", self.other_fork_blocks, 0..=1024),
             ("repeats", self.repeats, 1..=1000),
             ("crashes", self.crashes, 0..=1000),
             ("recovery_crashes", self.recovery_crashes, 0..=1000),

@@ -139,6 +139,7 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
                 parent: block,
                 child: self.any_block()?,
                 split: self.rarely()?,
+                ring: self.ring()?,
             },
             Kind::Release => Operation::Release,
             Kind::Write => self.write(subject)?,
@@ -234,7 +235,7 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
             maintenance: self.rarely()?,
             with_data: self.rarely()?,
             ring: self.ring()?,
-            // The other forks are most often empty.
+            // The other forks are short or empty.
             fork: if self.very_rarely()? { self.up_to(2)? } else { 0 },
             past_end: self.very_rarely()?,
         })

@@ -72,6 +72,8 @@ pub enum Harm {
     Cut,
     /// A part of the file becomes zeros.
     Wipe,
+    /// The same, but every page that it touches does, as when a device loses whole blocks.
+    WipePages,
 }
 
 /// The fields of [`Operation::Damage`].
@@ -104,7 +106,7 @@ operations! {
     Read { relation: u8, fork: u8, block: u8, ring: Option<Ring>, hold: bool, past_end: bool },
     /// Reads one page while it has another locked, as the search of a tree does. With `split`, it
     /// adds that page.
-    Descend { relation: u8, parent: u8, child: u8, split: bool },
+    Descend { relation: u8, parent: u8, child: u8, split: bool, ring: Option<Ring> },
     /// Looks again at the page that it has held longest, and releases it.
     Release,
     /// Changes some pages with one record. `slot` says where in each. Each of `others` is a

@@ -20,7 +20,7 @@ impl Client<'_> {
                 self.refuse(&what, || self.backend.change().log(), is_bad_request)
             }
             Misuse::StrayEdit | Misuse::EditPastPage => {
-                let Some(pin) = self.pin(relation, block)? else { return Ok(()) };
+                let Some(pin) = self.pin(relation, block, None)? else { return Ok(()) };
                 let mut page = pin.lock_exclusive();
                 let last = page.bytes().len() - 1;
                 let change = if how == Misuse::StrayEdit {
@@ -48,7 +48,7 @@ impl Client<'_> {
                 )
             }
             Misuse::DropWhilePinned => {
-                let Some(_pin) = self.pin(relation, block)? else { return Ok(()) };
+                let Some(_pin) = self.pin(relation, block, None)? else { return Ok(()) };
                 let drop = || self.backend.drop_relations(&[id]);
                 self.refuse(
                     &what,
@@ -57,7 +57,7 @@ impl Client<'_> {
                 )
             }
             Misuse::CleanupWhilePinned => {
-                let Some(pin) = self.pin(relation, block)? else { return Ok(()) };
+                let Some(pin) = self.pin(relation, block, None)? else { return Ok(()) };
                 let open = self.open(relation, None)?;
                 let again = self.read(&open, Fork::Main, pin.page().block)?;
                 let is_granted = again.try_lock_for_cleanup().is_some();

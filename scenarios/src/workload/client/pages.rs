@@ -58,8 +58,13 @@ impl Client<'_> {
     }
 
     /// Pins a page of the main fork, unless that is empty.
-    pub(super) fn pin(&mut self, relation: u8, block: u8) -> Result<Option<Pin>> {
-        let relation = self.open(relation, None)?;
+    pub(super) fn pin(
+        &mut self,
+        relation: u8,
+        block: u8,
+        ring: Option<Ring>,
+    ) -> Result<Option<Pin>> {
+        let relation = self.open(relation, ring)?;
         let Some(block) = self.block(&relation, Fork::Main, block) else { return Ok(None) };
         self.read(&relation, Fork::Main, block).map(Some)
     }
@@ -112,7 +117,7 @@ impl Client<'_> {
     }
 
     pub(super) fn set_hint(&mut self, relation: u8, block: u8, exclusive: bool) -> Result<()> {
-        let Some(pin) = self.pin(relation, block)? else { return Ok(()) };
+        let Some(pin) = self.pin(relation, block, None)? else { return Ok(()) };
         let hint = u32::from_le_bytes(self.judge.new_stamp());
         let page = page_of(pin.page());
         self.judge.ask(|server, _| server.sets_hint(page, hint));
@@ -131,7 +136,7 @@ impl Client<'_> {
     }
 
     pub(super) fn commit_page(&mut self, relation: u8, block: u8) -> Result<()> {
-        let Some(pin) = self.pin(relation, block)? else { return Ok(()) };
+        let Some(pin) = self.pin(relation, block, None)? else { return Ok(()) };
         let locked = pin.lock_shared();
         let view = view!(locked, exclusive: false);
         self.check_page(pin.page(), &pin, &view);
@@ -200,7 +205,7 @@ impl Client<'_> {
         if !try_only {
             self.let_go();
         }
-        let Some(pin) = self.pin(relation, block)? else { return Ok(()) };
+        let Some(pin) = self.pin(relation, block, None)? else { return Ok(()) };
         let buffer = buffer_of(&pin);
         let before = self.judge.ask(|server, _| server.pool().quiet(buffer)).flatten();
         let page =

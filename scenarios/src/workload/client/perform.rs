@@ -69,13 +69,13 @@ impl Client<'_> {
                     self.look_at(page, self.read(&relation, fork, block)?, hold);
                 }
             }
-            Operation::Descend { relation, parent, child, split } => {
-                let Some(parent) = self.pin(relation, parent)? else { return Ok(()) };
+            Operation::Descend { relation, parent, child, split, ring } => {
+                let Some(parent) = self.pin(relation, parent, None)? else { return Ok(()) };
                 let locked = parent.lock_shared();
                 let child = if split {
-                    self.extend(relation, Fork::Main, 1, None)?.pop()
+                    self.extend(relation, Fork::Main, 1, ring)?.pop()
                 } else {
-                    self.pin(relation, child)?
+                    self.pin(relation, child, ring)?
                 };
                 drop(locked);
                 if let Some(child) = child {

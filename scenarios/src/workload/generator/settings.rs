@@ -122,6 +122,10 @@ fn draw_data(
         Workload::Standby => &[6, 1, 2, 5, 8, 10],
         Workload::Recovery => &[1, 0, 2, 3],
     })?;
+    // They lengthen the set-up and every check, and share most of their code with the main fork.
+    if !only_reads && dice.one_in(4)? {
+        settings.other_fork_blocks = dice.pick(&[1, 2, 3])?;
+    }
     if settings.relations == 0 {
         settings.blocks = 0;
     } else if !only_reads && dice.one_in(40)? {
