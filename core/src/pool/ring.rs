@@ -107,6 +107,12 @@ impl RingSlots {
     }
 
     pub(super) fn fill_current(&self, buffer: Option<BufferId>) {
-        self.slots.borrow_mut()[self.cursor.get()] = buffer;
+        let mut slots = self.slots.borrow_mut();
+        // The clock may offer a buffer that the ring has already. With one pin taking up two
+        // slots, the ring would grow before it was full.
+        for slot in slots.iter_mut().filter(|slot| **slot == buffer) {
+            *slot = None;
+        }
+        slots[self.cursor.get()] = buffer;
     }
 }
