@@ -115,7 +115,7 @@ fn harm(victim: &Victim, damage: Damage, page_size: usize) -> (Option<Vec<u8>>, 
         Harm::Wipe | Harm::WipePages => {
             let unit = if damage.harm == Harm::WipePages { page_size } else { 1 };
             let end = start + length.div_ceil(1 + usize::from(damage.depth % 2));
-            let wiped = start - start % unit..end.next_multiple_of(unit).min(bytes.len());
+            let wiped = start - start % unit..end.next_multiple_of(unit).min(exposed);
             bytes[wiped.clone()].fill(0);
             (Some(bytes), wiped)
         }
