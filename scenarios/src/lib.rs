@@ -9,7 +9,6 @@
 mod as_pool;
 mod defects;
 mod judge;
-mod rare_marks;
 mod workload;
 
 use pinfall::Suite;
@@ -32,9 +31,6 @@ pub fn suite() -> Suite {
         .optional_scenario(as_pool::scenario());
     for (name, origin, mistake) in defects::ALL {
         suite = suite.defect(name, format!("{mistake} ({origin})"));
-    }
-    for mark in rare_marks::ALL {
-        suite = suite.rare_mark(mark);
     }
     for rule in Rule::ALL {
         suite = suite.rule(rule.name, format!("{}. {}", rule.number, rule.text));

@@ -1,20 +1,17 @@
 //! Running a few seeds in a row, in this process.
 
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::subject::Subject;
 use super::tally::Tally;
-use crate::choose::Plan;
+use crate::choose::{Plan, VARIANTS, variant_of};
 use crate::hosts::coroutine::{self as host, Executor};
-use crate::scenario::{AnyCase, execute, execute_and_compare, execute_twice};
+use crate::scenario::{execute, execute_and_compare, execute_twice};
 use crate::vocabulary::{Failure, Outcome, USAGE};
 
 /// One seed in this many is run twice, to catch code that is not deterministic.
 const RERUN_EVERY: u64 = 32;
-
-/// The further schedules for a case that has reached a rare mark.
-const FURTHER_SCHEDULES: u32 = 16;
 
 /// The seeds of a batch that have run so far. It is shared between threads, so that a run which
 /// is slow or never comes back does not take the runs before it along.
@@ -22,6 +19,8 @@ const FURTHER_SCHEDULES: u32 = 16;
 pub(super) struct Batch {
     tally: Mutex<Tally>,
     is_halted: AtomicBool,
+    /// The seed of the latest run to begin, which may be a variant.
+    running: AtomicU64,
 }
 
 impl Batch {
@@ -53,7 +52,7 @@ impl Batch {
             if let Err(lost) = executor.call(move || batch.run_here(&subject, &their_seeds)) {
                 let mut tally = self.tally();
                 let seed = tally.remaining(seeds)[0];
-                tally.add_run(seed, *lost);
+                tally.add_run(seed, self.running.load(SeqCst), *lost);
                 return true;
             }
         }
@@ -62,8 +61,9 @@ impl Batch {
 
     fn run_here(&self, subject: &Subject, seeds: &[u64]) {
         while let Some(seed) = self.next_seed(seeds) {
-            let outcome = run_seed(subject, seed);
-            self.tally().add_run(seed, outcome);
+            self.running.store(seed, Relaxed);
+            let outcome = run_seed(subject, seed, &self.running);
+            self.tally().add_run(seed, self.running.load(Relaxed), outcome);
             if host::thread_is_spoiled() {
                 return;
             }
@@ -79,12 +79,12 @@ impl Batch {
     }
 }
 
-fn run_seed(subject: &Subject, seed: u64) -> Outcome {
+fn run_seed(subject: &Subject, seed: u64, running: &AtomicU64) -> Outcome {
     let case = match subject.case(seed) {
         Ok(case) => case,
         Err(cause) => return Outcome::failed(Failure::new(USAGE, cause)),
     };
-    let plan = subject.plan(seed, 0);
+    let plan = subject.plan(seed);
     let turn = seed / subject.scenarios.len() as u64;
     let mut outcome = if subject.runs_twice {
         execute_and_compare(&case, &plan, &Plan { traced: true, logs: false, ..plan.clone() })
@@ -93,26 +93,18 @@ fn run_seed(subject: &Subject, seed: u64) -> Outcome {
     } else {
         execute(&case, &plan)
     };
-    if outcome.marks.iter().any(|mark| subject.rare_marks.contains(mark)) {
-        run_further(subject, seed, &case, &mut outcome);
-    }
-    outcome
-}
-
-/// Adds further schedules of a case to its outcome, until one fails. They depend on the seed alone,
-/// so jobs and shards still agree. Their marks are left out, so that a count says how rare one is.
-fn run_further(subject: &Subject, seed: u64, case: &Arc<dyn AnyCase>, outcome: &mut Outcome) {
-    for schedule in 1..=FURTHER_SCHEDULES {
+    let rare_mark = outcome.marks.iter().position(|mark| subject.rare_marks.contains(mark));
+    // Further runs depend on the seed alone, so jobs and shards still agree.
+    for variant in (0..VARIANTS).map_while(|variant| variant_of(seed, rare_mark?, variant)) {
         if outcome.failure.is_some() || host::thread_is_spoiled() {
-            return;
+            break;
         }
-        let further = execute(case, &subject.plan(seed, schedule));
+        running.store(variant, SeqCst);
+        let further = execute(&case, &subject.plan(variant));
+        // Their marks are left out, so that a count says how rare one is.
+        outcome.add_effort_of(&further);
         outcome.failure = further.failure;
-        outcome.digest = outcome.digest.rotate_left(1) ^ further.digest;
-        outcome.steps += further.steps;
-        outcome.time += further.time;
-        outcome.leaked_tasks += further.leaked_tasks;
-        outcome.coverage += further.coverage;
         outcome.coverage.further_schedules += 1;
     }
+    outcome
 }

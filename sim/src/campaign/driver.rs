@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::account::Account;
+use super::census;
 use super::finding::Finding;
 use super::news::{Event, Watcher};
 use super::results::{Results, Terms, VERSION};
@@ -73,7 +74,7 @@ impl<'a> Driver<'a> {
         let runs = all_seeds.div_ceil(campaign.shard.of.into());
         (self.watcher)(Event::SearchBegins { runs: campaign.time_limit.is_none().then_some(runs) });
         let mut announced = 0;
-        let watch = |tally: &Tally| {
+        let mut watch = |tally: &Tally| {
             // Said at once, so that not even a power cut on this machine loses a seed.
             for found in tally.failures[announced..].iter().filter(|found| !ends_at(found)) {
                 (self.watcher)(Event::NewBug(found));
@@ -83,8 +84,36 @@ impl<'a> Driver<'a> {
         };
 
         let sweep = Sweep { jobs: campaign.jobs, screen, ends_at: &ends_at, stop: &stop };
-        let tally = sweep.run(campaign.own_seeds(), || self.worker(&campaign.choice), watch)?;
+        let census = census::seeds(campaign);
+        let mut choice = campaign.choice.clone();
+        let mut tally = Tally::default();
+        if !census.is_empty() {
+            let first_seeds = campaign.shard.seeds(census.clone());
+            tally = sweep.run(tally, first_seeds, || self.worker(&choice), &mut watch)?;
+            if sweep.is_over(&tally) || stop.is_asked() {
+                return Ok(Swept { subject, tally, elapsed: start.elapsed(), stop });
+            }
+            choice.rare_marks = self.learn_rare_marks(campaign, &tally, &stop)?;
+        }
+        let later_seeds = campaign.own_seeds().skip_while(|seed| census.contains(seed));
+        let tally = sweep.run(tally, later_seeds, || self.worker(&choice), watch)?;
         Ok(Swept { subject, tally, elapsed: start.elapsed(), stop })
+    }
+
+    /// Completes the census, of which this shard's `own` seeds have run.
+    fn learn_rare_marks(
+        &self,
+        campaign: &Campaign,
+        own: &Tally,
+        stop: &Stop,
+    ) -> Result<Vec<String>, Error> {
+        // Their failures are for their own shards to report.
+        let ends_at = |found: &Found| self.stops_at(AfterFailure::KeepGoing, found.failure.kind());
+        let screen: Screen = &|_, _, _| Ok(true);
+        let sweep = Sweep { jobs: campaign.jobs, screen, ends_at: &ends_at, stop };
+        let others = census::seeds_of_others(campaign).into_iter();
+        let all = sweep.run(own.clone(), others, || self.worker(&campaign.choice), |_| {})?;
+        Ok(census::rare_marks(&all.totals).collect())
     }
 
     /// Explains each failure of a sweep.
@@ -156,7 +185,7 @@ impl Swept<'_> {
             let seed = campaign.own_seeds().next().unwrap_or(campaign.seeds.start);
             self.tally.add_failure(Found {
                 seed,
-                schedule: 0,
+                variant: seed,
                 steps: 0,
                 failure,
                 failing_seeds: runs,

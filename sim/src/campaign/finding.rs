@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::tally::{Example, Found};
+use crate::choose::original_of;
 use crate::report::{Disks, Explanation};
 
 /// Scripts depend on these fields: add to them, and change none.
@@ -55,6 +56,11 @@ impl Finding {
         }
     }
 
+    /// The seed of the campaign's range that led to it, which is not `seed` after a further run.
+    pub(super) fn original_seed(&self) -> Option<u64> {
+        self.seed.map(original_of)
+    }
+
     pub(super) fn of_seed(found: &Found, explanation: &Explanation) -> Self {
         Finding {
             failing_seeds: Some(found.failing_seeds),
@@ -70,7 +76,7 @@ impl Example for Finding {
     }
 
     fn is_smaller(&self, other: &Finding) -> bool {
-        (self.unshrunk_steps, self.seed) < (other.unshrunk_steps, other.seed)
+        (self.unshrunk_steps, self.original_seed()) < (other.unshrunk_steps, other.original_seed())
     }
 
     fn stand_for(&mut self, other: &Finding) {

@@ -138,13 +138,13 @@ fn check_complete(parts: &[Part]) -> Result<(), String> {
 /// Of the shards' failures, those that a campaign over the whole range would have reported.
 fn choose_failures(mut all: Vec<Finding>, after_failure: AfterFailure) -> Vec<Finding> {
     let endings = all.iter().filter(|it| after_failure.stops_at(FailureKind::of_rule(&it.rule)));
-    if let Some(last_seed) = endings.map(|finding| finding.seed).min() {
-        all.retain(|finding| finding.seed <= last_seed);
+    if let Some(last_seed) = endings.map(Finding::original_seed).min() {
+        all.retain(|finding| finding.original_seed() <= last_seed);
     }
     let mut chosen = Vec::new();
     for finding in all {
         add_example(&mut chosen, finding);
     }
-    chosen.sort_by_key(|finding| finding.seed);
+    chosen.sort_by_key(Finding::original_seed);
     chosen
 }

@@ -7,7 +7,7 @@
 //! | Side | Files |
 //! |---|---|
 //! | What to run | `search`, `scope`, `subject`, `shard`, `stop` |
-//! | The driver | `driver` with `sweep`, `account` and `vacuity`; on top of it `cases`, `testing`, `hunt`, `refresh` |
+//! | The driver | `driver` with `sweep`, `census`, `account` and `vacuity`; on top of it `cases`, `testing`, `hunt`, `refresh` |
 //! | Between the two | `worker/`, `news` |
 //! | In a worker | `batch`, `replaying`, `fuzzing`, `case_search`; for a failure `sighting`, `explain`, `other_profiles` |
 //! | The result | `tally`, `finding`, `results`, `summary`, and for shards `merge` |
@@ -17,6 +17,7 @@ mod account;
 mod batch;
 mod case_search;
 mod cases;
+mod census;
 mod driver;
 mod explain;
 mod export;

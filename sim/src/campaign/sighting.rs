@@ -33,10 +33,10 @@ impl Sighting {
     pub(super) fn of_seed(subject: &Subject, found: &Found) -> Result<Self, Error> {
         Ok(Sighting {
             case: subject.case(found.seed).map_err(Error::BadSetting)?,
-            plan: subject.plan(found.seed, found.schedule),
+            plan: subject.plan(found.variant),
             failure: found.failure.clone(),
             decisions: None,
-            seed: Some(found.seed),
+            seed: Some(found.variant),
         })
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::choose::{Conditions, NamedStrategy, Plan};
+use crate::choose::{Conditions, NamedStrategy, Plan, original_of};
 use crate::scenario::{AnyCase, AnyScenario, Door, Settings, Suite, Value, find_defect, find_mark};
 use crate::vocabulary::{Error, Profile};
 
@@ -22,6 +22,8 @@ pub(crate) struct Choice {
     pub(crate) strategy: Option<String>,
     /// Every seed runs a second time, traced, and must give the same run.
     pub(crate) runs_twice: bool,
+    /// The marks that the campaign has learnt to be rare, besides those that the suite names.
+    pub(crate) rare_marks: Vec<String>,
 }
 
 pub(crate) struct Subject {
@@ -51,8 +53,8 @@ impl Subject {
             forced.insert(key.clone(), value);
         }
         let strategy = choice.strategy.as_deref().map(NamedStrategy::find).transpose()?;
-        let rare_marks =
-            suite.rare_marks.iter().map(|name| find_mark(name)).collect::<Result<_, _>>()?;
+        let rare_marks = suite.rare_marks.iter().chain(&choice.rare_marks);
+        let rare_marks = rare_marks.map(|name| find_mark(name)).collect::<Result<_, _>>()?;
         let runs_twice = choice.runs_twice;
         Ok(Subject { scenarios, conditions, forced, strategy, runs_twice, rare_marks })
     }
@@ -62,10 +64,7 @@ impl Subject {
         self.scenarios[0].door()
     }
 
-    /// One of the schedules of a seed's case. Most cases get only number 0.
-    pub(super) fn plan(&self, seed: u64, schedule: u32) -> Plan {
-        // Far apart, so that no two seeds of a campaign share a schedule.
-        let seed = seed.wrapping_add(u64::from(schedule).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+    pub(super) fn plan(&self, seed: u64) -> Plan {
         Plan::seeded(seed, self.strategy, &self.conditions)
     }
 
@@ -74,6 +73,7 @@ impl Subject {
     }
 
     pub(super) fn case(&self, seed: u64) -> Result<Arc<dyn AnyCase>, String> {
+        let seed = original_of(seed);
         let scenario = self.scenario(seed);
         let bytes = scenario.seed_bytes(seed);
         scenario.case_from_bytes(&bytes, &self.forced)

@@ -69,9 +69,10 @@ impl<Seeds: Iterator<Item = u64>> Queue<Seeds> {
 }
 
 impl Sweep<'_> {
-    /// `watch` sees the total whenever it has grown.
+    /// Adds the runs of `seeds` to `total`. `watch` sees that whenever it has grown.
     pub(super) fn run<'w>(
         &self,
+        total: Tally,
         seeds: impl Iterator<Item = u64> + Send,
         new_worker: impl Fn() -> Worker<'w> + Sync,
         watch: impl FnMut(&Tally),
@@ -82,7 +83,7 @@ impl Sweep<'_> {
             for sender in vec![sender; self.jobs] {
                 scope.spawn(|| self.work(new_worker(), &queue, sender));
             }
-            self.add_up(parts, watch)
+            self.add_up(total, parts, watch)
         })
     }
 
@@ -138,10 +139,10 @@ impl Sweep<'_> {
 
     fn add_up(
         &self,
+        mut total: Tally,
         parts: mpsc::Receiver<Result<Part, Error>>,
         mut watch: impl FnMut(&Tally),
     ) -> Result<Tally, Error> {
-        let mut total = Tally::default();
         let mut waiting = BTreeMap::new();
         let mut due = 0;
         let mut has_gap = false;
@@ -168,7 +169,7 @@ impl Sweep<'_> {
         Ok(total)
     }
 
-    fn is_over(&self, tally: &Tally) -> bool {
+    pub(super) fn is_over(&self, tally: &Tally) -> bool {
         tally.failures.iter().any(self.ends_at)
     }
 }

@@ -41,8 +41,8 @@ pub(crate) struct Hash(pub(super) u64);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Found {
     pub(crate) seed: u64,
-    /// Which of the schedules of the seed's case.
-    pub(crate) schedule: u32,
+    /// The seed of the very run: `seed`, or one of its further runs.
+    pub(crate) variant: u64,
     pub(crate) steps: u64,
     #[serde(with = "FailureFields")]
     pub(crate) failure: Failure,
@@ -86,7 +86,8 @@ impl Example for Found {
 }
 
 impl Tally {
-    pub(super) fn add_run(&mut self, seed: u64, outcome: Outcome) {
+    /// `variant` is the seed of the last run that `seed` was given.
+    pub(super) fn add_run(&mut self, seed: u64, variant: u64, outcome: Outcome) {
         // The seed is mixed in, so that two seeds cannot swap their runs unnoticed.
         let mixed = (outcome.digest ^ seed).wrapping_mul(0xD6E8_FEB8_6659_FD93);
         self.totals.add(Totals {
@@ -102,11 +103,9 @@ impl Tally {
             self.totals.add_mark(mark.into(), 1);
         }
         if let Some(failure) = outcome.failure {
-            // A seed ends with the first of its schedules that fails.
-            let schedule = outcome.coverage.further_schedules as u32;
             self.add_failure(Found {
                 seed,
-                schedule,
+                variant,
                 steps: outcome.steps,
                 failure,
                 failing_seeds: 1,

@@ -1,8 +1,10 @@
 //! The questions that the kernel asks, and what it says with each.
 
+use std::time::Duration;
+
 use crate::vocabulary::{
     Anchor, AtRisk, Crash, Decision, Fate, Fault, Faults, MachineId, ObjectId, Place, PointKind,
-    Readiness, TaskId, TaskName, Turn,
+    Readiness, Survey, TaskId, TaskName, Turn,
 };
 
 /// Makes a run's choices. Every method's default is the quiet one: no switch, no fault, no loss.
@@ -61,6 +63,14 @@ pub(crate) trait Chooser {
     /// A task has looked whether this lock is held, without waiting for it.
     fn note_tried(&mut self, lock: ObjectId) {}
 
+    /// The run has reached a mark for the first time.
+    fn note_mark(&mut self) {}
+
+    /// After a run: what it saw, if it was a survey.
+    fn take_survey(&mut self) -> Option<Survey> {
+        None
+    }
+
     /// After a run: the first decision that it was told to make, and did not.
     fn first_unfollowed(&self) -> Option<Decision> {
         None
@@ -95,6 +105,15 @@ pub(crate) struct Alternatives<'a> {
     /// Every task's next access, by task number.
     pub(crate) accesses: &'a [Access],
     pub(crate) has_early_timers: bool,
+    pub(crate) clock: &'a dyn Clock,
+}
+
+/// Virtual time. Few choosers look at it, so it is worked out only for those that do.
+pub(crate) trait Clock {
+    fn now(&self) -> Duration;
+
+    /// The task whose timer is the first, and its deadline.
+    fn next_timer(&self) -> Option<(TaskId, Duration)>;
 }
 
 impl Alternatives<'_> {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::chooser::{Access, Alternatives, Position, Switch};
 use crate::vocabulary::{ObjectId, Place, PointKind, Readiness, TaskId, Turn};
 
+#[derive(Clone, Copy)]
 pub(super) struct Contest<'a> {
     /// At least two, in the order in which they became runnable.
     pub(super) runnable: &'a [TaskId],

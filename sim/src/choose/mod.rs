@@ -21,9 +21,9 @@ mod random;
 mod script;
 mod spurious;
 
-pub(crate) use chooser::{Access, Alternatives, Chooser, Position, Switch, Waiter};
+pub(crate) use chooser::{Access, Alternatives, Chooser, Clock, Position, Switch, Waiter};
 pub(crate) use fuzzer::CUE_BYTES;
 pub(crate) use plan::{Conditions, Improvise, Plan};
-pub(crate) use random::NamedStrategy;
 #[cfg(feature = "cli")]
 pub(crate) use random::STRATEGIES;
+pub(crate) use random::{NamedStrategy, VARIANTS, original_of, variant_of};

@@ -7,7 +7,7 @@ use super::fuzzer::Cued;
 use super::random::{self, NamedStrategy};
 use super::script::Script;
 use crate::vocabulary::wire::{StaticStr, read_names};
-use crate::vocabulary::{Decision, Profile};
+use crate::vocabulary::{Decision, Outcome, Profile, Survey};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Plan {
@@ -38,6 +38,10 @@ pub(crate) enum Improvise {
     Nothing,
     /// The schedule, faults and crashes. The seed picks a strategy, unless one is given.
     Everything { seed: u64, strategy: Option<&'static NamedStrategy> },
+    /// The same, in a run that surveys the case for the seed's strategy.
+    Survey { seed: u64 },
+    /// The same, by a strategy that plans by that survey.
+    Surveyed { seed: u64, strategy: Option<&'static NamedStrategy>, survey: Box<Survey> },
     /// The schedule alone.
     Schedule { seed: u64 },
     /// The default schedule, but for a few preemptions among the first `contests`, and
@@ -71,15 +75,44 @@ impl Plan {
     /// The seed that gives the whole run, if one does.
     pub(crate) fn seed(&self) -> Option<u64> {
         match self.improvise {
-            Improvise::Everything { seed, .. } => Some(seed),
+            Improvise::Everything { seed, .. }
+            | Improvise::Survey { seed }
+            | Improvise::Surveyed { seed, .. } => Some(seed),
             _ => None,
         }
+    }
+
+    /// Carries the plan out with `run`, after a survey if its strategy needs one.
+    ///
+    /// The survey is part of what the seed gives: if it fails, that is the seed's outcome.
+    #[inline]
+    pub(crate) fn follow(&self, run: impl Fn(&Plan) -> Outcome) -> Outcome {
+        let Improvise::Everything { seed, strategy } = self.improvise else { return run(self) };
+        if !random::needs_survey(seed, strategy) {
+            return run(self);
+        }
+        let mut first = run(&Plan { improvise: Improvise::Survey { seed }, ..self.clone() });
+        // After a leak, this thread can take no other run.
+        let is_final = first.failure.is_some() || first.leaked_tasks > 0;
+        let Some(survey) = first.survey.take().filter(|_| !is_final) else { return first };
+        let improvise = Improvise::Surveyed { seed, strategy, survey };
+        let mut outcome = run(&Plan { improvise, ..self.clone() });
+        // A failure must look just like the replay of its decisions.
+        if outcome.failure.is_none() {
+            outcome.add_effort_of(&first);
+        }
+        outcome.coverage.surveys += 1;
+        outcome
     }
 
     pub(crate) fn chooser(&self) -> Box<dyn Chooser> {
         let improviser: Box<dyn Chooser> = match self.improvise {
             Improvise::Nothing => Box::new(Quiet),
-            Improvise::Everything { seed, strategy } => random::everything(seed, strategy),
+            Improvise::Everything { seed, strategy } => random::everything(seed, strategy, None),
+            Improvise::Survey { seed } => random::survey(seed),
+            Improvise::Surveyed { seed, strategy, ref survey } => {
+                random::everything(seed, strategy, Some(survey))
+            }
             Improvise::Schedule { seed } => random::schedule(seed),
             Improvise::Nudges { seed, preemptions, contests, crashes_at_end } => {
                 random::nudges(seed, preemptions, contests, crashes_at_end)

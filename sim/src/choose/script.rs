@@ -218,6 +218,10 @@ impl Chooser for Script {
         self.improviser.note_tried(lock);
     }
 
+    fn note_mark(&mut self) {
+        self.improviser.note_mark();
+    }
+
     fn first_unfollowed(&self) -> Option<Decision> {
         let unfollowed = self.entries.iter().filter(|entry| !entry.is_followed);
         unfollowed.min_by_key(|entry| entry.rank).map(|entry| entry.decision.clone())

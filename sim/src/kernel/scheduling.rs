@@ -9,6 +9,7 @@ use std::hash::Hasher;
 use std::time::Duration;
 
 use super::state::{Kernel, Next};
+use super::timers::ClockFace;
 use super::wait::Woken;
 use crate::choose::{Access, Alternatives, Position, Switch};
 use crate::vocabulary::{
@@ -153,6 +154,7 @@ impl Kernel {
             waiters: self.tasks.waiters(),
             accesses: &self.tasks.accesses,
             has_early_timers: self.has_early_timers,
+            clock: &ClockFace { now: &self.now, timers: self.tasks.timers() },
         };
         self.recorder.outcome.contests += u64::from(alternatives.runnable.len() > 1);
         let quiet = Switch { task: default, readiness: Readiness::Runnable };

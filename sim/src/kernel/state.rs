@@ -295,6 +295,7 @@ impl Kernel {
     pub(crate) fn reach_mark(&mut self, name: &'static str) {
         if self.is_running() && !self.recorder.outcome.marks.contains(&name) {
             self.recorder.outcome.marks.push(name);
+            self.chooser.note_mark();
         }
     }
 
@@ -351,6 +352,7 @@ impl Kernel {
         outcome.digest = self.recorder.digest.finish();
         outcome.time = self.now;
         outcome.diverged_at = self.chooser.first_unfollowed();
+        outcome.survey = self.chooser.take_survey().map(Box::new);
         for machine in self.machines.all().iter().skip(1) {
             if !outcome.profiles.contains(&machine.disk.profile) {
                 outcome.profiles.push(machine.disk.profile);

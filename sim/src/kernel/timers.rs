@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use crate::choose::Clock;
 use crate::vocabulary::TaskId;
 
 /// Timers fire in the order of their keys: by deadline, and then in the order they were set.
@@ -46,12 +47,32 @@ impl Timers {
     }
 
     pub(super) fn next_deadline(&self) -> Option<Duration> {
-        self.queue.first_key_value().map(|(key, _)| key.deadline)
+        self.first().map(|(_, deadline)| deadline)
+    }
+
+    pub(super) fn first(&self) -> Option<(TaskId, Duration)> {
+        self.queue.first_key_value().map(|(key, task)| (*task, key.deadline))
     }
 
     /// The task whose timer fires first, if that is due at `now`.
     pub(super) fn first_due(&self, now: Duration) -> Option<TaskId> {
-        let (key, task) = self.queue.first_key_value()?;
-        (key.deadline <= now).then_some(*task)
+        let (task, deadline) = self.first()?;
+        (deadline <= now).then_some(task)
+    }
+}
+
+/// The clock as a chooser sees it.
+pub(super) struct ClockFace<'a> {
+    pub(super) now: &'a Duration,
+    pub(super) timers: &'a Timers,
+}
+
+impl Clock for ClockFace<'_> {
+    fn now(&self) -> Duration {
+        *self.now
+    }
+
+    fn next_timer(&self) -> Option<(TaskId, Duration)> {
+        self.timers.first()
     }
 }

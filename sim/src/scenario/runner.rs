@@ -13,6 +13,10 @@ const PAIRS_TO_COMPARE: u32 = 16;
 
 /// Must be called on an executor's thread, if the case's door needs one.
 pub(crate) fn execute(case: &Arc<dyn AnyCase>, plan: &Plan) -> Outcome {
+    plan.follow(|plan| execute_one(case, plan))
+}
+
+fn execute_one(case: &Arc<dyn AnyCase>, plan: &Plan) -> Outcome {
     match case.door() {
         Door::LookAlikes => {
             let case = Arc::clone(case);

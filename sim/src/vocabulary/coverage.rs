@@ -22,6 +22,8 @@ pub(crate) struct Coverage {
     pub(crate) runs_cut_short: u64,
     /// The schedules that cases got beyond their first, for reaching a rare mark.
     pub(crate) further_schedules: u64,
+    /// The runs that came before a seed's own, for its strategy to plan by.
+    pub(crate) surveys: u64,
 }
 
 impl AddAssign for Coverage {
@@ -36,6 +38,7 @@ impl AddAssign for Coverage {
         add(&mut self.recoveries_judged, other.recoveries_judged);
         add(&mut self.runs_cut_short, other.runs_cut_short);
         add(&mut self.further_schedules, other.further_schedules);
+        add(&mut self.surveys, other.surveys);
     }
 }
 

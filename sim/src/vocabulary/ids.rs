@@ -90,6 +90,11 @@ impl ObjectId {
         ObjectId(3 * Self::RANGE + number)
     }
 
+    /// Whether it is the end of a task, or its token.
+    pub(crate) fn is_of_a_task(self) -> bool {
+        (Self::RANGE..3 * Self::RANGE).contains(&self.0)
+    }
+
     /// Its number, if it is a lock, an atomic or a channel.
     pub(crate) fn number(self) -> Option<u32> {
         (1..Self::RANGE).contains(&self.0).then_some(self.0)

@@ -18,6 +18,7 @@ mod point;
 mod printable;
 mod profile;
 mod step;
+mod survey;
 pub(crate) mod wire;
 
 pub(crate) use coverage::Coverage;
@@ -40,10 +41,11 @@ pub use image::DiskImage;
 pub(crate) use image::{Extent, ImageEntry, ImageFile, ImageNode, KeptDisk, Moment};
 pub(crate) use loss::{AtRisk, Fate, Stake, Unsynced};
 pub(crate) use outcome::Outcome;
-pub(crate) use place::Place;
+pub(crate) use place::{Place, Site};
 pub(crate) use point::{PointKind, Readiness, Turn};
 #[cfg(feature = "cli")]
 pub(crate) use printable::is_control;
 pub(crate) use printable::{printable, printable_line};
 pub use profile::Profile;
 pub(crate) use step::{Step, StepKind};
+pub(crate) use survey::{Survey, Visit};

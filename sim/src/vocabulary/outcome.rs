@@ -10,6 +10,7 @@ use super::failure::{Failure, optional_failure};
 use super::image::KeptDisk;
 use super::profile::Profile;
 use super::step::Step;
+use super::survey::Survey;
 use super::wire::{StaticStr, read_names};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -39,6 +40,8 @@ pub(crate) struct Outcome {
     pub(crate) trace: Vec<Step>,
     /// Empty unless the plan asked for them.
     pub(crate) disks: Vec<KeptDisk>,
+    /// What the run saw, if it was a survey.
+    pub(crate) survey: Option<Box<Survey>>,
     pub(crate) coverage: Coverage,
     /// It evaluated a log line, which a run that is not traced never does.
     pub(crate) has_log_lines: bool,
@@ -47,6 +50,15 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
+    /// Counts another run of the same seed as part of this one.
+    pub(crate) fn add_effort_of(&mut self, other: &Outcome) {
+        self.digest = self.digest.rotate_left(1) ^ other.digest;
+        self.steps += other.steps;
+        self.time += other.time;
+        self.leaked_tasks += other.leaked_tasks;
+        self.coverage += other.coverage;
+    }
+
     /// A run of which nothing is known but its failure.
     pub(crate) fn failed(failure: Failure) -> Self {
         Outcome { failure: Some(failure), ..Outcome::default() }

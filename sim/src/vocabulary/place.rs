@@ -1,11 +1,13 @@
 //! Where in the code under test something happens.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::panic::Location;
 
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::point::PointKind;
 use super::wire::intern;
 
 /// A place in the code under test. It is shown and compared, but is no part of a run's digest, so
@@ -25,7 +27,22 @@ pub(crate) enum Place {
     },
 }
 
+/// A hash of a place and of what is done there, which is cheap to compare and can pass between
+/// processes. Only whether two are equal may matter to a run, or moving code would change it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Site(u64);
+
+impl Site {
+    pub(crate) const NONE: Site = Site(0);
+}
+
 impl Place {
+    /// A lock is taken and released at one place, so the kind is part of a site.
+    #[inline]
+    pub(crate) fn site(self, kind: PointKind) -> Site {
+        Site(FxBuildHasher.hash_one((self.without_callers(), kind as u8)))
+    }
+
     /// The nearest caller that is not `#[track_caller]`.
     #[inline]
     #[track_caller]

@@ -87,7 +87,7 @@ impl<'a> Worker<'a> {
         {
             match self.try_seeds(&[seed], give_up)? {
                 Ok(tally) => total.add(tally),
-                Err(again) => total.add_run(seed, Outcome::failed(again.failure())),
+                Err(again) => total.add_run(seed, seed, Outcome::failed(again.failure())),
             }
             if !total.failures.is_empty() {
                 return Ok(total);
@@ -105,7 +105,7 @@ impl<'a> Worker<'a> {
             let failure = Failure::new(PROCESS_DIED, message);
             total.add_failure(Found {
                 seed: first,
-                schedule: 0,
+                variant: first,
                 steps: 0,
                 failure,
                 failing_seeds: 1,

@@ -2,6 +2,9 @@
 //!
 //! Every seed switches a random subset of the faults off. A run with all of them on would stop at
 //! its first error and never get far enough to meet the others.
+//!
+//! A disk that has failed once is likely to fail again at once, and code that handles one error well
+//! may not expect a second. So in some runs an error begins a *burst*, in which every other is likely.
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -9,17 +12,29 @@ use rand_chacha::ChaCha8Rng;
 use super::scale::log_uniform;
 use crate::choose::chooser::Position;
 use crate::choose::crashes::{Severity, weight};
-use crate::vocabulary::{AtRisk, Crash, Fate, Fault, Faults, MachineId};
+use crate::vocabulary::{Anchor, AtRisk, Crash, Fate, Fault, Faults, MachineId};
 
 pub(super) struct Hazards {
     /// Apart from the schedule's, so that the faults do not depend on the strategy's appetite.
     rng: ChaCha8Rng,
     /// For each fault, it strikes one call in this many. Zero is never.
     odds: [u32; Fault::ALL.len()],
+    has_bursts: bool,
+    burst: Option<Burst>,
     timing: CrashTiming,
     /// That of the latest power cut.
     severity: Severity,
 }
+
+struct Burst {
+    /// The disk call that was asked about last. One call meets several faults.
+    call: Anchor,
+    /// How many calls after that one it lasts.
+    calls_left: u32,
+}
+
+/// In a burst, each error strikes one call in this many.
+const ODDS_IN_A_BURST: u32 = 3;
 
 enum CrashTiming {
     /// For each machine, the weight of the points that it has left. `None` once it has crashed.
@@ -48,22 +63,31 @@ impl Hazards {
             _ => log_uniform(&mut rng, 3, 9),
         });
         let timing = CrashTiming::Lifetimes(Vec::new());
-        Hazards { rng, odds, timing, severity: Severity::default() }
+        let has_bursts = rng.random();
+        Hazards { rng, odds, has_bursts, burst: None, timing, severity: Severity::default() }
     }
 
     pub(super) fn one_crash_at_end(schedule_rng: &mut ChaCha8Rng) -> Self {
         Hazards {
             rng: ChaCha8Rng::seed_from_u64(schedule_rng.random()),
             odds: [0; Fault::ALL.len()],
+            has_bursts: false,
+            burst: None,
             timing: CrashTiming::AtEnd { has_happened: false },
             severity: Severity::default(),
         }
     }
 
-    pub(super) fn fault(&mut self, fault: Fault, most: u64) -> Option<u64> {
-        let odds = self.odds[fault as usize];
+    pub(super) fn fault(&mut self, call: Anchor, fault: Fault, most: u64) -> Option<u64> {
+        // A disk stops a write short because it has met an error.
+        let is_trouble = fault.is_error() || fault == Fault::ShortWrite;
+        let is_in_burst = is_trouble && self.is_in_burst(call);
+        let odds = if is_in_burst { ODDS_IN_A_BURST } else { self.odds[fault as usize] };
         if odds == 0 || !self.rng.random_ratio(1, odds) {
             return None;
+        }
+        if is_trouble && self.has_bursts && !is_in_burst {
+            self.burst = Some(Burst { call, calls_left: log_uniform(&mut self.rng, 0, 3) });
         }
         Some(match fault {
             _ if fault.can_last() => u64::from(self.rng.random_ratio(1, 8)),
@@ -75,6 +99,25 @@ impl Hazards {
             }
             _ => self.rng.random_range(1..=most),
         })
+    }
+
+    fn is_in_burst(&mut self, call: Anchor) -> bool {
+        self.burst.take_if(|burst| burst.call != call && burst.calls_left == 0);
+        let Some(burst) = &mut self.burst else { return false };
+        if burst.call != call {
+            *burst = Burst { call, calls_left: burst.calls_left - 1 };
+        }
+        true
+    }
+
+    /// Goes on with other random numbers. A crash that was due stays so.
+    pub(super) fn branch(&mut self, schedule_rng: &mut ChaCha8Rng, invites_crash: bool) {
+        self.rng = ChaCha8Rng::seed_from_u64(schedule_rng.random());
+        if invites_crash && let CrashTiming::Lifetimes(lifetimes) = &self.timing {
+            for machine in (0..lifetimes.len() as u32).map(MachineId) {
+                self.shorten_lifetime(machine);
+            }
+        }
     }
 
     /// Decides how long a machine lives from now on.

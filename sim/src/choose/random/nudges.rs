@@ -3,7 +3,7 @@
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use super::seeded::{Extras, Seeded, rng_of};
+use super::seeded::{Extras, Seeded, Start, rng_of};
 use super::strategy::Strategy;
 use crate::choose::chooser::Chooser;
 use crate::choose::contest::Contest;
@@ -18,7 +18,8 @@ pub(in crate::choose) fn nudges(
 ) -> Box<dyn Chooser> {
     let mut rng = rng_of(seed);
     let strategy = Nudges::new(preemptions, contests, &mut rng);
-    Seeded::boxed(strategy, rng, if crashes_at_end { Extras::CrashAtEnd } else { Extras::Nothing })
+    let extras = if crashes_at_end { Extras::CrashAtEnd } else { Extras::Nothing };
+    Seeded::boxed(strategy, Start { rng, extras, branch: None })
 }
 
 struct Nudges {

@@ -1,15 +1,15 @@
 //! Probabilistic concurrency testing (Burckhardt and others, 2010).
 //!
 //! The task of highest priority runs, and at `depth - 1` random points it drops to the bottom.
+//! Those are spread over as many contests as the survey had.
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::ranking::Ranking;
-use super::scale::log_uniform;
 use super::strategy::Strategy;
 use crate::choose::contest::Contest;
-use crate::vocabulary::{TaskId, Turn};
+use crate::vocabulary::{Survey, TaskId, Turn};
 
 pub(super) struct Pct {
     ranking: Ranking,
@@ -19,10 +19,10 @@ pub(super) struct Pct {
 }
 
 impl Pct {
-    pub(super) fn new(rng: &mut ChaCha8Rng) -> Self {
+    pub(super) fn new(survey: &Survey, rng: &mut ChaCha8Rng) -> Self {
         let depth = rng.random_range(2..=10u32);
-        let horizon = log_uniform(rng, 4, 12);
-        let mut demotions: Vec<u32> = (1..depth).map(|_| rng.random_range(0..horizon)).collect();
+        let any_contest = |_| rng.random_range(0..=survey.contests);
+        let mut demotions: Vec<u32> = (1..depth).map(any_contest).collect();
         demotions.sort_unstable_by(|a, b| b.cmp(a));
         Pct { ranking: Ranking::default(), contests: 0, demotions }
     }

@@ -9,7 +9,7 @@ use super::strategy::Strategy;
 use crate::choose::chooser::{Alternatives, Chooser, Position, Switch};
 use crate::choose::contest::Pruning;
 use crate::choose::spurious::{WeakExchanges, disturb};
-use crate::vocabulary::{Anchor, AtRisk, Crash, Fate, Fault, Faults, MachineId, ObjectId};
+use crate::vocabulary::{Anchor, AtRisk, Crash, Fate, Fault, Faults, MachineId, ObjectId, Survey};
 
 /// The random numbers of a seed's run. Stream 0 of the seed has generated its case.
 #[inline]
@@ -31,6 +31,21 @@ pub(super) enum Extras {
     Everything,
 }
 
+/// All that a chooser begins with, besides its strategy.
+pub(super) struct Start {
+    pub(super) rng: ChaCha8Rng,
+    pub(super) extras: Extras,
+    pub(super) branch: Option<Branch>,
+}
+
+/// Where a run leaves the way of its seed, and takes another's.
+pub(super) struct Branch {
+    /// How many more marks it passes first.
+    pub(super) marks_before: u32,
+    pub(super) seed: u64,
+    pub(super) invites_crash: bool,
+}
+
 pub(super) struct Seeded<S> {
     rng: ChaCha8Rng,
     strategy: S,
@@ -42,11 +57,12 @@ pub(super) struct Seeded<S> {
     has_hazards: bool,
     /// Drawn when first needed, since many runs have no machine.
     hazards: Option<Box<Hazards>>,
+    branch: Option<Branch>,
 }
 
 impl<S: Strategy> Seeded<S> {
     #[inline]
-    pub(super) fn boxed(strategy: S, mut rng: ChaCha8Rng, extras: Extras) -> Box<dyn Chooser> {
+    pub(super) fn boxed(strategy: S, Start { mut rng, extras, branch }: Start) -> Box<dyn Chooser> {
         let is_spurious = matches!(extras, Extras::Spurious | Extras::Everything);
         let is_disturbed = is_spurious && rng.random_ratio(2, 3);
         let disturbance_gap = is_disturbed.then(|| log_uniform(&mut rng, 3, 9));
@@ -67,6 +83,7 @@ impl<S: Strategy> Seeded<S> {
             },
             has_hazards: matches!(extras, Extras::CrashAtEnd | Extras::Everything),
             hazards,
+            branch,
         })
     }
 
@@ -76,6 +93,20 @@ impl<S: Strategy> Seeded<S> {
             return None;
         }
         Some(self.hazards.get_or_insert_with(|| Box::new(Hazards::new(&mut self.rng))))
+    }
+
+    #[inline(always)]
+    fn choose_switch(&mut self, at: &Position, alternatives: &Alternatives<'_>) -> Option<Switch> {
+        if let Some(timer) = self.strategy.let_time_pass(at, alternatives, &mut self.rng) {
+            return Some(timer);
+        }
+        if self.is_disturbance_due()
+            && let Some(woken) = disturb(alternatives, |bound| self.rng.random_range(0..bound))
+        {
+            return Some(woken);
+        }
+        self.pruning
+            .hold_contest(at, alternatives, |contest| self.strategy.pick(contest, &mut self.rng))
     }
 
     /// Counts down to the next disturbance, which spares every point a random number.
@@ -102,19 +133,21 @@ impl<S: Strategy> Chooser for Seeded<S> {
     }
 
     fn switch(&mut self, at: &Position, alternatives: &Alternatives<'_>) -> Option<Switch> {
-        if self.is_disturbance_due() {
-            return disturb(alternatives, |bound| self.rng.random_range(0..bound));
+        self.strategy.note_point(at);
+        let switch = self.choose_switch(at, alternatives);
+        let next = switch.map_or(alternatives.default, |switch| switch.task);
+        if let Some(access) = alternatives.accesses.get(next.index()) {
+            self.strategy.note_access(next, *access);
         }
-        self.pruning
-            .hold_contest(at, alternatives, |contest| self.strategy.pick(contest, &mut self.rng))
+        switch
     }
 
     fn fails_exchange(&mut self, _: Anchor) -> bool {
         self.weak_exchanges.fails(|bound| self.rng.random_range(0..bound))
     }
 
-    fn fault(&mut self, _: Anchor, fault: Fault, most: u64) -> Option<u64> {
-        self.hazards()?.fault(fault, most)
+    fn fault(&mut self, at: Anchor, fault: Fault, most: u64) -> Option<u64> {
+        self.hazards()?.fault(at, fault, most)
     }
 
     fn fate(&mut self, change: AtRisk) -> Fate {
@@ -145,5 +178,20 @@ impl<S: Strategy> Chooser for Seeded<S> {
 
     fn note_tried(&mut self, lock: ObjectId) {
         self.pruning.note_tried(lock);
+    }
+
+    fn note_mark(&mut self) {
+        if let Some(branch) = self.branch.take_if(|branch| branch.marks_before == 0) {
+            self.rng = rng_of(branch.seed);
+            if let Some(hazards) = &mut self.hazards {
+                hazards.branch(&mut self.rng, branch.invites_crash);
+            }
+        } else if let Some(branch) = &mut self.branch {
+            branch.marks_before -= 1;
+        }
+    }
+
+    fn take_survey(&mut self) -> Option<Survey> {
+        self.strategy.take_survey()
     }
 }

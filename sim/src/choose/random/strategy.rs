@@ -3,13 +3,35 @@
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
+use crate::choose::chooser::{Access, Alternatives, Position, Switch};
 use crate::choose::contest::Contest;
-use crate::vocabulary::TaskId;
+use crate::vocabulary::{Survey, TaskId};
 
-/// Decides contests for one run. It is not asked at other points. `Seeded` makes a whole chooser of it.
+/// Decides contests for one run. `Seeded` makes a whole chooser of it.
+#[allow(unused_variables, reason = "the defaults ignore them, and the names document them")]
 pub(super) trait Strategy: 'static {
     /// One of the contest's runnable tasks.
     fn pick(&mut self, contest: &Contest<'_>, rng: &mut ChaCha8Rng) -> TaskId;
+
+    /// The current task has come to a point, be that a contest or not.
+    fn note_point(&mut self, at: &Position) {}
+
+    /// A sleeper to wake by its timer, though another task could run. It is asked at every point.
+    fn let_time_pass(
+        &mut self,
+        at: &Position,
+        alternatives: &Alternatives<'_>,
+        rng: &mut ChaCha8Rng,
+    ) -> Option<Switch> {
+        None
+    }
+
+    /// This task goes next, and makes this access.
+    fn note_access(&mut self, task: TaskId, access: Access) {}
+
+    fn take_survey(&mut self) -> Option<Survey> {
+        None
+    }
 }
 
 impl Contest<'_> {
