@@ -69,6 +69,14 @@ fn acknowledged_records_survive() {
     pinfall::check(crash_and_recover);
 }
 
+#[test]
+fn they_survive_every_crash_under_two_preemptions() {
+    let bounds = pinfall::Bounds::preemptions(2).crashes(1);
+    let exploration = Search::new(crash_and_recover).exhaust(bounds).unwrap();
+    println!("{exploration}");
+    assert!(exploration.is_complete());
+}
+
 fn main() -> Result<(), pinfall::Error> {
     for defect in ["racy-reserve", "no-directory-sync"] {
         let summary = Search::new(crash_and_recover).defect(defect).run()?;

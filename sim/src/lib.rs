@@ -29,6 +29,7 @@
 //! | To | Use | Feature |
 //! |---|---|---|
 //! | test a closure | `check`, or `Search` for more control | `sim` |
+//! | try every schedule and crash of a small test | `Search::exhaust` | `sim` |
 //! | test a crate that knows nothing of Pinfall | `native::check` | `native` |
 //! | test a map or a log with a ready workload | `ready` | `sim` |
 //! | crash a process and fail its disk | `Machine`, `Faults` | `sim` |
@@ -83,7 +84,7 @@ pub use probe::yield_point;
 #[cfg(feature = "sim")]
 pub use {
     arbitrary,
-    campaign::{FuzzTarget, Replayed, Search, Summary},
+    campaign::{Exploration, FuzzTarget, Replayed, Search, Summary},
     check::check,
     harness::{
         Machine, draw, foreign, progress, set_early_timers, set_joinable_panics, set_linger_limit,
@@ -92,5 +93,7 @@ pub use {
     judge::{Oracle, PendingWrite, Witness, fail, listen},
     report::Report,
     scenario::{Case, Operation, Scenario, Suite, Task},
-    vocabulary::{Crash, DiskAction, DiskEvent, DiskImage, Error, Failure, Fault, Faults, Profile},
+    vocabulary::{
+        Bounds, Crash, DiskAction, DiskEvent, DiskImage, Error, Failure, Fault, Faults, Profile,
+    },
 };

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
+use super::exploration::Extent;
 use super::news::{Event, News, Progress, Watcher};
 use super::stop::Stop;
 use super::worker::{Answer, Death, Reply, Request, Worker};
@@ -22,6 +23,7 @@ pub(super) struct Account {
     pub(super) explanation: Option<Explanation>,
     pub(super) divergence: Option<String>,
     pub(super) schedules_searched: u64,
+    pub(super) extent: Option<Extent>,
     stage: Stage,
     pub(super) death: Option<Death>,
 }
@@ -103,6 +105,10 @@ impl Account {
     fn hear(&mut self, news: News, watcher: Watcher<'_>) {
         match news {
             News::Diverged(divergence) => self.divergence = Some(divergence),
+            News::Explored(extent) => {
+                self.extent = Some(extent);
+                watcher(Event::Progress(Progress::Searching { runs: extent.runs }));
+            }
             News::TryingProfile => self.stage = Stage::TryingProfiles,
             News::Draft(draft) => self.explanation = Some(*draft),
             News::Progress(progress) => {

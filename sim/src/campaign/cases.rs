@@ -2,14 +2,16 @@
 
 use super::account::Account;
 use super::driver::Driver;
+use super::exploration::{Exploration, Extent};
 use super::replaying::ReplayMode;
+use super::scope::Campaign;
 use super::sighting::Sighting;
 use super::stop::Stop;
-use super::subject::Choice;
-use super::worker::Request;
+use super::subject::{Choice, Subject};
+use super::worker::{CaseSource, Request};
 use crate::replay::ReplayFile;
 use crate::report::{Explanation, Report};
-use crate::vocabulary::{Error, printable_line};
+use crate::vocabulary::{Bounds, Error, printable_line};
 
 /// What came of a replay file.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +22,9 @@ pub struct Replayed {
     /// An interrupt ended the search, or the shrinking of what it found.
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only a command is interrupted"))]
     pub(crate) interrupted: bool,
+    /// How far the search came, if it was an exhaustive one.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only a command asks for one"))]
+    pub(crate) extent: Option<Extent>,
 }
 
 impl Replayed {
@@ -69,6 +74,7 @@ impl Driver<'_> {
             divergence: account.divergence.map(printable_line),
             schedules_searched: account.schedules_searched,
             interrupted: self.interrupt.has_arrived(),
+            extent: None,
         })
     }
 
@@ -83,6 +89,56 @@ impl Driver<'_> {
             report.path = Some(file.path().to_owned());
         }
         Ok(replayed)
+    }
+
+    /// Runs the case of the campaign's first seed in every way within the bounds.
+    pub(super) fn exhaust_seed(
+        &self,
+        campaign: &Campaign,
+        bounds: Bounds,
+    ) -> Result<Exploration, Error> {
+        // A worker expects a choice that has been checked.
+        Subject::new(self.suite, &campaign.choice)?;
+        self.exhaust(campaign, CaseSource::Seed(campaign.seeds.start), bounds)
+    }
+
+    /// The same for the case of a replay file.
+    #[cfg(feature = "cli")]
+    pub(crate) fn exhaust_file(
+        &self,
+        file: &ReplayFile,
+        mode: ReplayMode,
+        bounds: Bounds,
+    ) -> Result<Replayed, Error> {
+        let mut campaign = Campaign::of_seeds(0..0);
+        campaign.choice.scenario = Some(file.parse(self.suite)?.case.scenario().name().to_owned());
+        let Exploration { extent, report } =
+            self.exhaust(&campaign, CaseSource::File(file.clone(), mode), bounds)?;
+        Ok(Replayed {
+            report,
+            divergence: None,
+            schedules_searched: extent.runs,
+            interrupted: self.interrupt.has_arrived(),
+            extent: Some(extent),
+        })
+    }
+
+    fn exhaust(
+        &self,
+        campaign: &Campaign,
+        source: CaseSource,
+        bounds: Bounds,
+    ) -> Result<Exploration, Error> {
+        let Campaign { time_limit, shrink_runs, .. } = *campaign;
+        let request = Request::Exhaust { source, bounds, time_limit, shrink_runs };
+        let account = self.ask(&campaign.choice, request)?;
+        if let (None, Some(death)) = (&account.explanation, &account.death) {
+            return Err(Error::Worker(format!("searching the case {death}")));
+        }
+        Ok(Exploration {
+            extent: account.extent.unwrap_or(Extent::new(bounds)),
+            report: account.explanation.map(Report::new),
+        })
     }
 
     /// Runs a fuzzer's input, and explains its failure if it has one.

@@ -9,8 +9,8 @@
 //! | What to run | `search`, `scope`, `subject`, `shard`, `stop` |
 //! | The driver | `driver` with `sweep`, `census`, `account` and `vacuity`; on top of it `cases`, `testing`, `hunt`, `refresh` |
 //! | Between the two | `worker/`, `news` |
-//! | In a worker | `batch`, `replaying`, `fuzzing`, `case_search`; for a failure `sighting`, `explain`, `other_profiles` |
-//! | The result | `tally`, `finding`, `results`, `summary`, and for shards `merge` |
+//! | In a worker | `batch`, `replaying`, `fuzzing`, `case_search`, `exhaustive` with `tree`; for a failure `sighting`, `explain`, `other_profiles` |
+//! | The result | `tally`, `finding`, `results`, `summary`, `exploration`, and for shards `merge` |
 #![cfg(feature = "sim")]
 
 mod account;
@@ -19,7 +19,9 @@ mod case_search;
 mod cases;
 mod census;
 mod driver;
+mod exhaustive;
 mod explain;
+mod exploration;
 mod export;
 mod finding;
 mod fuzzing;
@@ -43,11 +45,13 @@ mod summary;
 mod sweep;
 mod tally;
 mod testing;
+mod tree;
 mod vacuity;
 mod worker;
 
 pub use cases::Replayed;
 pub(crate) use driver::Driver;
+pub use exploration::Exploration;
 pub(crate) use export::export_disks;
 pub use fuzzing::FuzzTarget;
 pub(crate) use news::Event;

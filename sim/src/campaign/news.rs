@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::exploration::Extent;
 use super::tally::{Found, Tally};
 use crate::report::Explanation;
 
@@ -16,6 +17,7 @@ pub(crate) enum Progress {
 #[derive(Serialize, Deserialize)]
 pub(super) enum News {
     Progress(Progress),
+    Explored(Extent),
     /// A replay did not go as its file says.
     Diverged(String),
     /// The failure is shrunk and traced, and is now sought under another profile.

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::cases::Replayed;
 use super::driver::Driver;
+use super::exploration::Exploration;
 use super::fuzzing::FuzzTarget;
 use super::replaying::ReplayMode;
 use super::scope::{AfterFailure, Campaign};
@@ -13,7 +14,7 @@ use super::shard::Shard;
 use super::summary::Summary;
 use crate::replay::ReplayFile;
 use crate::scenario::Suite;
-use crate::vocabulary::{Error, Profile};
+use crate::vocabulary::{Bounds, Error, Profile};
 
 /// Runs seeds in order until one fails, and shrinks that failure.
 ///
@@ -81,8 +82,8 @@ impl Search {
         self
     }
 
-    /// Schedules every run by one strategy: `uniform`, `bursts`, `partial-order`, `pct` or
-    /// `rare-places`. Unless told, each seed picks its own, since none suits every bug.
+    /// Schedules every run by one strategy: `uniform`, `bursts`, `partial-order`, `pct`,
+    /// `rare-places`, `surw`, `reads-from` or `hold`. Unless told, each seed picks its own, since none suits every bug.
     pub fn strategy(mut self, name: impl Into<String>) -> Self {
         self.campaign.choice.strategy = Some(name.into());
         self
@@ -154,6 +155,29 @@ impl Search {
     /// A search that tested nothing, such as one of no seeds, fails by the rule `usage`.
     pub fn run(&self) -> Result<Summary, Error> {
         Driver::quiet(&self.suite).search(&self.campaign, &[])
+    }
+
+    /// In place of sampling, tries every schedule, every crash point and every disk that a crash
+    /// can leave, within `bounds`. It ends at the first failure, or at the
+    /// [time limit](Self::time_limit). Of a scenario, it takes the case of the first seed.
+    ///
+    /// ```
+    /// use pinfall::{Bounds, Search, sync::Mutex, thread};
+    ///
+    /// let search = Search::new(|| {
+    ///     let count = Mutex::new(0);
+    ///     thread::scope(|scope| {
+    ///         scope.spawn(|| *count.lock().unwrap() += 1);
+    ///         scope.spawn(|| *count.lock().unwrap() += 1);
+    ///     });
+    ///     assert_eq!(count.into_inner().unwrap(), 2);
+    /// });
+    /// let exploration = search.exhaust(Bounds::preemptions(2))?;
+    /// assert!(exploration.is_complete(), "{exploration}");
+    /// # Ok::<(), pinfall::Error>(())
+    /// ```
+    pub fn exhaust(&self, bounds: Bounds) -> Result<Exploration, Error> {
+        Driver::quiet(&self.suite).exhaust_seed(&self.campaign, bounds)
     }
 
     /// Lets a fuzzer's bytes take the place of the seeds.

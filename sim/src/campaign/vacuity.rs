@@ -20,16 +20,22 @@ pub(super) fn find_vacuity(
             "the generator of `{scenario}` failed for every seed, so only the empty case ran. \
              If it runs out of bytes, raise `Scenario::SEED_BYTES`."
         )
-    } else if coverage.recoveries_judged > 0 && coverage.machine_disk_calls == 0 {
+    } else {
+        return find_idle_runs(coverage);
+    };
+    Some(Failure::new(USAGE, mistake))
+}
+
+/// The mistake, if runs that covered this much could not have failed.
+pub(super) fn find_idle_runs(coverage: &Coverage) -> Option<Failure> {
+    let mistake = if coverage.recoveries_judged > 0 && coverage.machine_disk_calls == 0 {
         "recovery from a crash was judged, but no machine ever made a simulated disk call, so no \
          crash could lose anything. Take `fs` from `pinfall` and not from std, or use the native door, \
          and open files inside `Machine::boot`."
-            .to_owned()
     } else if coverage.crashes >= TELLING_CRASHES && coverage.runs_cut_short >= coverage.crashes {
         "every crash leaked the machine's process and so ended its run, which left nothing to judge. \
          A destructor waits for something that the crash has ended: skip the wait if \
          `thread::panicking()`."
-            .to_owned()
     } else {
         return None;
     };

@@ -1,10 +1,11 @@
 //! The questions that the kernel asks, and what it says with each.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use crate::vocabulary::{
-    Anchor, AtRisk, Crash, Decision, Fate, Fault, Faults, MachineId, ObjectId, Place, PointKind,
-    Readiness, Survey, TaskId, TaskName, Turn,
+    Anchor, AtRisk, Crash, Fate, Fault, Faults, MachineId, ObjectId, Outcome, Place, PointKind,
+    Readiness, TaskId, TaskName, Turn,
 };
 
 /// Makes a run's choices. Every method's default is the quiet one: no switch, no fault, no loss.
@@ -40,6 +41,11 @@ pub(crate) trait Chooser {
         Fate::Kept
     }
 
+    /// The same for a write that can tear. `parts` are the runs of its sectors that land whole.
+    fn tear(&mut self, change: AtRisk, parts: &mut dyn Iterator<Item = Range<u64>>) -> Fate {
+        self.fate(change)
+    }
+
     /// A number in `0..bound`.
     fn draw(&mut self, at: Anchor, bound: u64) -> u64 {
         0
@@ -66,15 +72,19 @@ pub(crate) trait Chooser {
     /// The run has reached a mark for the first time.
     fn note_mark(&mut self) {}
 
-    /// After a run: what it saw, if it was a survey.
-    fn take_survey(&mut self) -> Option<Survey> {
-        None
+    /// Whether to call [`note_fingerprint`](Self::note_fingerprint), which slows every step.
+    fn wants_fingerprints(&self) -> bool {
+        false
     }
 
-    /// After a run: the first decision that it was told to make, and did not.
-    fn first_unfollowed(&self) -> Option<Decision> {
-        None
-    }
+    /// A hash of the run's state at this point, which equivalent schedules share.
+    fn note_fingerprint(&mut self, fingerprint: u64) {}
+
+    /// The run has depended on something that no fingerprint covers.
+    fn note_hidden_state(&mut self) {}
+
+    /// After a run: adds what the chooser has found out to its outcome.
+    fn hand_over(&mut self, outcome: &mut Outcome) {}
 }
 
 /// Takes every default.

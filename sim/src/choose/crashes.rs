@@ -54,7 +54,7 @@ impl Severity {
                 }
             }
             // Half as often, since a file that is short hides whatever else its write has lost.
-            Stake::Growth { bytes: bytes @ 2.. } if rng.random_ratio(self.torn_eighths, 16) => {
+            Stake::Growth { bytes: bytes @ 2.., .. } if rng.random_ratio(self.torn_eighths, 16) => {
                 return Fate::Short(rng.random_range(1..bytes));
             }
             _ => {}

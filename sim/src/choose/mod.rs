@@ -9,12 +9,14 @@
 //! | `script::Script` | a list of decisions, and another chooser where the list is silent |
 //! | `random::Seeded` | a seed, under one strategy |
 //! | `fuzzer::Cued` | a fuzzer's bytes |
+//! | `exhaustive::Exhaustive` | one route among all that some bounds allow |
 #![cfg(feature = "sim")]
 #![forbid(unsafe_code)]
 
 mod chooser;
 mod contest;
 mod crashes;
+mod exhaustive;
 mod fuzzer;
 mod plan;
 mod random;
@@ -22,6 +24,7 @@ mod script;
 mod spurious;
 
 pub(crate) use chooser::{Access, Alternatives, Chooser, Clock, Position, Switch, Waiter};
+pub(crate) use exhaustive::{Route, Turning, WIDEST_DRAW};
 pub(crate) use fuzzer::CUE_BYTES;
 pub(crate) use plan::{Conditions, Improvise, Plan};
 #[cfg(feature = "cli")]

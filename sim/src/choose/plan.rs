@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::chooser::{Chooser, Quiet};
+use super::exhaustive::{Exhaustive, Route};
 use super::fuzzer::Cued;
 use super::random::{self, NamedStrategy};
 use super::script::Script;
@@ -49,6 +50,8 @@ pub(crate) enum Improvise {
     Nudges { seed: u64, preemptions: u32, contests: u64, crashes_at_end: bool },
     /// The defaults, but for the departures that a fuzzer's bytes spell out.
     Cued(Vec<u8>),
+    /// The defaults, but for the turnings of one run of an exhaustive search.
+    Route(Route),
 }
 
 impl Plan {
@@ -118,6 +121,7 @@ impl Plan {
                 random::nudges(seed, preemptions, contests, crashes_at_end)
             }
             Improvise::Cued(ref bytes) => Box::new(Cued::new(bytes)),
+            Improvise::Route(ref route) => Box::new(Exhaustive::new(route)),
         };
         if self.script.is_empty() {
             return improviser;

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::chooser::{Alternatives, Chooser, Position, Switch};
 use crate::vocabulary::{
     Action, Anchor, AtRisk, Counter, Crash, Decision, Fate, Fault, Faults, MachineId, ObjectId,
-    Readiness, Scope, ScopeKey, Stake, TaskId, TaskName,
+    Outcome, Readiness, Scope, ScopeKey, Stake, TaskId, TaskName,
 };
 
 pub(super) struct Script {
@@ -162,7 +162,7 @@ impl Chooser for Script {
                 (&Action::LoseSector(sector), Stake::Sectors(sectors)) if sector < sectors => {
                     lost_sectors.push(sector)
                 }
-                (&Action::ShortenGrowth(by), Stake::Growth { bytes })
+                (&Action::ShortenGrowth(by), Stake::Growth { bytes, .. })
                     if (1..bytes).contains(&by) =>
                 {
                     missing = Some(by)
@@ -222,8 +222,9 @@ impl Chooser for Script {
         self.improviser.note_mark();
     }
 
-    fn first_unfollowed(&self) -> Option<Decision> {
+    fn hand_over(&mut self, outcome: &mut Outcome) {
         let unfollowed = self.entries.iter().filter(|entry| !entry.is_followed);
-        unfollowed.min_by_key(|entry| entry.rank).map(|entry| entry.decision.clone())
+        let first = unfollowed.min_by_key(|entry| entry.rank);
+        outcome.diverged_at = first.map(|entry| entry.decision.clone());
     }
 }

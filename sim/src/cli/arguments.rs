@@ -9,7 +9,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand};
 
 use crate::campaign::{Campaign, Choice, Shard, parse_duration};
-use crate::vocabulary::Profile;
+use crate::vocabulary::{Bounds, Profile};
 
 /// Deterministic simulation testing: seeded thread switches, a crashing disk, shrunk failures.
 #[derive(Parser)]
@@ -152,6 +152,8 @@ pub(super) struct Replay {
     /// Switch the file's defects off, and search its case: nothing should fail
     #[arg(long)]
     pub(super) fixed: bool,
+    #[command(flatten)]
+    pub(super) exhaust: Exhaust,
     /// Show every step
     #[arg(long)]
     pub(super) trace: bool,
@@ -165,6 +167,35 @@ pub(super) struct Replay {
     pub(super) disk: Disk,
     #[command(flatten)]
     pub(super) output: Output,
+}
+
+#[derive(Args)]
+pub(super) struct Exhaust {
+    /// Ignore the file's decisions, and try every schedule with up to this many preemptions, every
+    /// crash point and every disk that a crash can leave
+    #[arg(long, value_name = "PREEMPTIONS")]
+    exhaust: Option<u32>,
+    /// With --exhaust: the most crashes in a run, besides those in the case [default: 1]
+    #[arg(long, value_name = "N", requires = "exhaust")]
+    crashes: Option<u32>,
+    /// With --exhaust: the most spurious wake-ups, early timers and failed exchanges [default: 0]
+    #[arg(long, value_name = "N", requires = "exhaust")]
+    spurious: Option<u32>,
+    /// With --exhaust: run even the schedules that look equivalent
+    #[arg(long, requires = "exhaust")]
+    brute_force: bool,
+}
+
+impl Exhaust {
+    pub(super) fn bounds(&self) -> Option<Bounds> {
+        let usual = Bounds::preemptions(self.exhaust?);
+        Some(Bounds {
+            crashes: self.crashes.unwrap_or(usual.crashes),
+            spurious: self.spurious.unwrap_or(usual.spurious),
+            skips_equivalent: !self.brute_force,
+            ..usual
+        })
+    }
 }
 
 #[derive(Args)]

@@ -39,7 +39,11 @@ pub(super) fn replay(
     };
     let interrupt = workers::catch_signals();
     let replayed = progress::showing("search", |watcher| {
-        Driver { suite, placement, interrupt, watcher }.replay(&file, mode)
+        let driver = Driver { suite, placement, interrupt, watcher };
+        match arguments.exhaust.bounds() {
+            Some(bounds) => driver.exhaust_file(&file, mode, bounds),
+            None => driver.replay(&file, mode),
+        }
     })?;
     let broken = replayed.report().map(Report::failure);
     if let Err(misspelling) = spelling::check_rule(suite, &file, &saved, broken) {
@@ -65,6 +69,9 @@ pub(super) fn replay(
             "diverged": replayed.divergence,
             "schedules_searched": replayed.schedules_searched,
             "interrupted": replayed.interrupted,
+            "exhausted": replayed.extent.map(|extent| {
+                json!({ "complete": extent.is_complete() && failure.is_none(), "extent": extent })
+            }),
             "failure": failure,
         }));
     } else {
@@ -83,6 +90,13 @@ fn print(replayed: &Replayed, failure: Option<&Finding>, is_fixed: bool, console
     if let Some(divergence) = &replayed.divergence {
         let when = if is_fixed { "With its defects off, the" } else { "The" };
         console.say(format_args!("{when} replay {divergence}."));
+    }
+    if let Some(extent) = &replayed.extent {
+        console.say(extent.describe(failure.is_some()));
+        if let Some(failure) = failure {
+            console.say(format_args!("\n{}", finding::describe(failure)));
+        }
+        return;
     }
     let searched = grouped(replayed.schedules_searched);
     match failure {

@@ -83,7 +83,7 @@ fn list_crashes(
 
 fn count_fates(risk: &Risk) -> u64 {
     match risk.parts.len() {
-        0 | 1 => 2 + risk.shortfalls(),
+        0 | 1 => 2 + risk.stake.shortfalls(),
         parts => 2_u64.saturating_pow(parts as u32),
     }
 }
@@ -92,7 +92,7 @@ fn nth_fate(risk: &Risk, index: u64) -> Fate {
     match index {
         0 => Fate::Kept,
         _ if index + 1 == count_fates(risk) => Fate::Lost,
-        _ if risk.change.is_growth => risk.shortfall(index - 1),
+        _ if risk.change.is_growth => risk.stake.shortfall(index - 1),
         _ => risk.tear(|part| index >> part & 1 == 1),
     }
 }

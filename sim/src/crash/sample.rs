@@ -96,7 +96,7 @@ impl<'a, 'r> Sample<'a, 'r> {
             Recipe::Kill => unreachable!("it has returned"),
             Recipe::LoseOne => Vec::from_iter(pick(&all, random).map(lose)),
             Recipe::TearOne => {
-                let can_tear = |risk: &&Risk| risk.parts.len() > 1 || risk.shortfalls() > 0;
+                let can_tear = |risk: &&Risk| risk.parts.len() > 1 || risk.stake.shortfalls() > 0;
                 let tearable: Vec<&Risk> = risks.iter().filter(can_tear).collect();
                 Vec::from_iter(pick(&tearable, random).map(|risk| risk.loss(tear(risk, random))))
             }
@@ -165,7 +165,7 @@ fn pick<'a>(risks: &[&'a Risk], random: &mut ChaCha8Rng) -> Option<&'a Risk> {
 /// A tear that keeps the start, the end or any parts. A growth stops anywhere.
 fn tear(risk: &Risk, random: &mut ChaCha8Rng) -> Fate {
     if risk.change.is_growth {
-        return risk.shortfall(random.random_range(0..risk.shortfalls()));
+        return risk.stake.shortfall(random.random_range(0..risk.stake.shortfalls()));
     }
     let boundary = random.random_range(1..risk.parts.len());
     match random.random_range(0..3) {

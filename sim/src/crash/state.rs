@@ -52,9 +52,7 @@ pub(super) struct Risk {
     pub(super) change: Change,
     /// The runs of a write's sectors that are each kept or lost whole.
     pub(super) parts: Vec<Range<u64>>,
-    /// The bytes that a growth adds, if it can stop short.
-    growth_bytes: u64,
-    growth_unit: u64,
+    pub(super) stake: Stake,
 }
 
 impl Risk {
@@ -68,17 +66,6 @@ impl Risk {
         let sectors: Vec<u64> = lost.flat_map(|(_, part)| part.clone()).collect();
         if sectors.is_empty() { Fate::Kept } else { Fate::Torn(sectors) }
     }
-
-    /// At how many places a growth may stop short.
-    pub(super) fn shortfalls(&self) -> u64 {
-        self.growth_bytes.saturating_sub(1).div_ceil(self.growth_unit)
-    }
-
-    pub(super) fn shortfall(&self, index: u64) -> Fate {
-        assert!(index < self.shortfalls());
-        // The disk rounds the length down to a whole unit.
-        Fate::Short(1 + index * self.growth_unit)
-    }
 }
 
 /// Cuts the power on a copy of the disk. Returns what is left, and all that was lost.
@@ -87,8 +74,7 @@ pub(super) fn cut_power(
     decide: impl FnMut(Risk) -> Fate,
 ) -> (Disk, Vec<Loss>) {
     let mut disk = playback.disk.clone();
-    let growth_unit = disk.promises().growth_unit(SECTOR_BYTES);
-    let mut fates = Decider { decide, growth_unit, lost: Vec::new() };
+    let mut fates = Decider { decide, lost: Vec::new() };
     disk.cut_power(&mut PowerCut {
         sector_size: SECTOR_BYTES,
         may_tear: true,
@@ -112,7 +98,6 @@ pub(super) fn risks(playback: &Playback) -> Vec<Risk> {
 
 struct Decider<F> {
     decide: F,
-    growth_unit: u64,
     lost: Vec<Loss>,
 }
 
@@ -122,19 +107,15 @@ impl<F: FnMut(Risk) -> Fate> Fates for Decider<F> {
     }
 
     fn choose_tear(&mut self, change: AtRisk, parts: &mut dyn Iterator<Item = Range<u64>>) -> Fate {
-        let growth = match change.stake {
-            Stake::Growth { bytes } => Some(bytes),
-            Stake::Whole | Stake::Sectors(_) => None,
-        };
+        let is_growth = matches!(change.stake, Stake::Growth { .. });
         let fate = (self.decide)(Risk {
-            change: Change { call: call_of(change.anchor), is_growth: growth.is_some() },
+            change: Change { call: call_of(change.anchor), is_growth },
             parts: parts.collect(),
-            growth_bytes: growth.unwrap_or(0),
-            growth_unit: self.growth_unit,
+            stake: change.stake,
         });
         match (&fate, change.stake) {
             (Fate::Torn(lost), Stake::Sectors(count)) if lost.iter().all(|it| *it < count) => fate,
-            (Fate::Short(missing), Stake::Growth { bytes }) if *missing < bytes => fate,
+            (Fate::Short(missing), Stake::Growth { bytes, .. }) if *missing < bytes => fate,
             (Fate::Kept, _) => fate,
             // It was chosen under another profile, or beside other losses.
             _ => Fate::Lost,

@@ -199,7 +199,7 @@ impl FileCrash<'_, '_> {
         let can_stop_short = self.cut.may_tear && boundary_below(added.end) > added.start;
 
         let bytes = if can_stop_short { added.end - added.start } else { 0 };
-        let risk = AtRisk { anchor, stake: Stake::Growth { bytes }, followers: 0 };
+        let risk = AtRisk { anchor, stake: Stake::Growth { bytes, unit }, followers: 0 };
         let mut length = match if is_doomed { Fate::Lost } else { self.cut.fates.choose(risk) } {
             Fate::Kept | Fate::Torn(_) => added.end,
             Fate::Short(missing) => (added.end - missing) / unit * unit,

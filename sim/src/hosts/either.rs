@@ -33,7 +33,10 @@ macro_rules! if_native {
 #[inline]
 pub(crate) fn with_kernel<R>(action: impl FnOnce(&mut Kernel) -> R) -> Option<R> {
     if_native!(Some(native::with_kernel(action)));
-    coroutine::with(|run| action(&mut run.kernel))
+    coroutine::with(|run| {
+        run.kernel.touch(ObjectId::WORLD);
+        action(&mut run.kernel)
+    })
 }
 
 /// Like [`with_kernel`], for things that exist only inside a run.

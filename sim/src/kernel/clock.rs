@@ -24,13 +24,15 @@ impl Kernel {
     }
 
     /// `None` is never.
-    pub(crate) fn deadline_after(&self, delay: Duration) -> Option<Duration> {
+    pub(crate) fn deadline_after(&mut self, delay: Duration) -> Option<Duration> {
+        self.tell(self.now);
         if delay >= FOR_EVER { None } else { self.now.checked_add(delay) }
     }
 
     /// Reads the clock. If every task that can run only waits for it, it gathers speed, much as
     /// it jumps when they all sleep.
     pub(crate) fn read_clock(&mut self) -> Duration {
+        self.tell(self.now);
         if self.in_observer() {
             return self.now;
         }

@@ -39,6 +39,7 @@ impl Kernel {
         let extent = self.chooser.fault(anchor, fault, most)?;
         self.recorder.decide(anchor, Action::Fault(fault, extent));
         self.recorder.absorb((fault, extent));
+        self.tell((anchor.position, fault, extent));
         self.coverage().faults += 1;
         Some(extent)
     }

@@ -11,6 +11,7 @@
 //! | `machines`, with their disks | `power`, `images` |
 //! | `descriptors`, `file_locks` | `files`, `faults` |
 //! | `limits` | `stalls`, `deadlock` |
+//! | `histories` | `equivalence` |
 //! | `recorder` | `state` |
 #![cfg(feature = "sim")]
 #![forbid(unsafe_code)]
@@ -18,9 +19,11 @@
 mod clock;
 mod deadlock;
 mod descriptors;
+mod equivalence;
 mod faults;
 mod file_locks;
 pub(crate) mod files;
+mod histories;
 mod images;
 mod limits;
 mod machines;

@@ -1,5 +1,6 @@
 //! Booting and stopping machines, and what a power cut keeps.
 
+use std::ops::Range;
 use std::path::Path;
 
 use super::file_locks::FileLocks;
@@ -54,6 +55,7 @@ impl Kernel {
     /// The disk that survives is set aside at once, before any dying task can touch it.
     pub(crate) fn stop_machine(&mut self, id: MachineId, crash: Option<Crash>) -> Next {
         assert!(self.is_running(), "machines stop one at a time, and not after the end");
+        self.tell((id.0, crash));
         let machine = &mut self.machines[id];
         // The next process would read data that is not on the disk, and no engine could tell.
         let must_reboot = machine.holds_lost_data && machine.reboots_after_lost_sync;
@@ -83,6 +85,7 @@ impl Kernel {
         if suffered.is_some() {
             self.keep_crashed_disk(id, &surviving_disk);
         }
+        self.raise_barrier();
         let stopping = Stopping { machine: id, surviving_disk, task: self.current, time: self.now };
         self.phase = Phase::Stopping(Box::new(stopping));
         Next::Stop(id)
@@ -116,11 +119,10 @@ impl Kernel {
     }
 }
 
-/// The kernel asks the chooser about each unsynced change, and records the answer.
-impl Fates for Kernel {
+impl Kernel {
     /// A loss is anchored to the disk call that it undoes, so it survives edits around the crash.
-    fn choose(&mut self, change: AtRisk) -> Fate {
-        let fate = self.chooser.fate(change);
+    fn record_fate(&mut self, change: AtRisk, fate: Fate) -> Fate {
+        self.tell(&fate);
         let mut decide = |action: Action<u32>| {
             self.recorder.absorb(action);
             self.recorder.decide(change.anchor, action);
@@ -129,7 +131,7 @@ impl Fates for Kernel {
             (Fate::Kept, _) => self.recorder.absorb(0_u8),
             (Fate::Lost, Stake::Growth { .. }) => decide(Action::LoseGrowth),
             (Fate::Lost, _) => decide(Action::Lose),
-            (&Fate::Short(missing), Stake::Growth { bytes }) if missing < bytes => {
+            (&Fate::Short(missing), Stake::Growth { bytes, .. }) if missing < bytes => {
                 decide(Action::ShortenGrowth(missing))
             }
             (Fate::Torn(lost), Stake::Sectors(sectors)) if lost.iter().all(|it| *it < sectors) => {
@@ -141,9 +143,24 @@ impl Fates for Kernel {
         }
         fate
     }
+}
+
+/// The kernel asks the chooser about each unsynced change, and records the answer.
+impl Fates for Kernel {
+    fn choose(&mut self, change: AtRisk) -> Fate {
+        let fate = self.chooser.fate(change);
+        self.record_fate(change, fate)
+    }
+
+    fn choose_tear(&mut self, change: AtRisk, parts: &mut dyn Iterator<Item = Range<u64>>) -> Fate {
+        let fate = self.chooser.tear(change, parts);
+        self.record_fate(change, fate)
+    }
 
     fn choose_garbage(&mut self, anchor: Anchor) -> bool {
-        self.ask_about_fault(anchor, Fault::Garbage, 1).is_some()
+        let has_garbage = self.ask_about_fault(anchor, Fault::Garbage, 1).is_some();
+        self.tell(has_garbage);
+        has_garbage
     }
 
     fn report(&mut self, _anchor: Anchor, path: &Path, change: Unsynced, fate: Fate) {

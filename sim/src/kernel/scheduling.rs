@@ -47,6 +47,10 @@ impl Kernel {
             self.fail(self.limits.too_many_steps());
             return Next::End;
         }
+        let has_histories = self.histories.is_some();
+        if has_histories {
+            self.end_step(point);
+        }
         let at = self.count_point(point);
         let tick = if at.turn == Turn::Yields { YIELD_TIME } else { STEP_TIME };
         self.now = self.now.saturating_add(tick);
@@ -58,6 +62,10 @@ impl Kernel {
         }
         if self.is_calm() {
             return self.take_calm_turn(must_stay);
+        }
+        if has_histories {
+            let fingerprint = self.fingerprint();
+            self.chooser.note_fingerprint(fingerprint);
         }
         // The test's own machine cannot crash, so with that one alone there is nothing to ask.
         if self.machines.allowed().len() > 1
@@ -251,6 +259,7 @@ impl Kernel {
             self.recorder.decide(anchor, Action::Draw(value));
         }
         self.recorder.absorb(value);
+        self.tell(value);
         value
     }
 
@@ -268,6 +277,7 @@ impl Kernel {
         self.current_task().has_failed_exchange = true;
         self.recorder.decide(anchor, Action::FailExchange);
         self.recorder.absorb(anchor.position);
+        self.tell(Action::<u32>::FailExchange);
         self.trace(StepKind::FailedExchange, Some(place));
         true
     }

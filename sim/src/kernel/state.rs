@@ -20,6 +20,7 @@ use std::time::{Duration, SystemTime};
 use rustc_hash::FxHashMap;
 
 use super::descriptors::Descriptors;
+use super::histories::Histories;
 use super::limits::{Limits, Stall};
 use super::machines::Machines;
 use super::recorder::Recorder;
@@ -76,6 +77,8 @@ pub(crate) struct Kernel {
     pub(super) descriptors: Descriptors,
     pub(super) chooser: Box<dyn Chooser>,
     pub(super) recorder: Recorder,
+    /// Only an exhaustive search keeps them.
+    pub(super) histories: Option<Box<Histories>>,
     pub(super) stall: Stall,
     pub(crate) limits: Limits,
     /// Whether a timer may fire while other tasks can run.
@@ -108,6 +111,7 @@ impl Kernel {
             tasks: Tasks::new(),
             machines: Machines::default(),
             descriptors: Descriptors::default(),
+            histories: chooser.wants_fingerprints().then(Box::default),
             chooser,
             recorder: Recorder::new(is_traced),
             stall: Stall::from_step(0, Stall::USUAL_STRETCH),
@@ -155,6 +159,8 @@ impl Kernel {
     /// Adds a runnable task. If `booted` is given, it is the first of that machine's process.
     /// Otherwise it joins the current task's.
     pub(crate) fn spawn(&mut self, name: Option<Arc<str>>, booted: Option<MachineId>) -> TaskId {
+        // Tasks are numbered and named in order.
+        self.touch(ObjectId::WORLD);
         let machine = booted.unwrap_or_else(|| self.current_machine());
         let id = self.tasks.spawn(name, machine);
         self.tasks[id].is_first_of_process = booted.is_some();
@@ -168,6 +174,7 @@ impl Kernel {
     /// Takes a task out of the run, and wakes whoever joins it.
     pub(crate) fn retire(&mut self, id: TaskId) {
         self.set_ups -= std::mem::take(&mut self.tasks[id].set_ups);
+        self.touch(ObjectId::end_of(id));
         self.tasks.retire(id);
     }
 
@@ -351,8 +358,7 @@ impl Kernel {
         let mut outcome = std::mem::take(&mut self.recorder.outcome);
         outcome.digest = self.recorder.digest.finish();
         outcome.time = self.now;
-        outcome.diverged_at = self.chooser.first_unfollowed();
-        outcome.survey = self.chooser.take_survey().map(Box::new);
+        self.chooser.hand_over(&mut outcome);
         for machine in self.machines.all().iter().skip(1) {
             if !outcome.profiles.contains(&machine.disk.profile) {
                 outcome.profiles.push(machine.disk.profile);

@@ -147,6 +147,12 @@ impl Task {
         }
     }
 
+    /// What others can change about it, as a number.
+    pub(super) fn standing(&self) -> u64 {
+        let has_timed_out = self.woken == Woken::TimedOut;
+        (self.state as u64) << 2 | u64::from(has_timed_out) << 1 | u64::from(self.has_token)
+    }
+
     pub(super) fn is_in_operation(&self) -> bool {
         matches!(self.cursor.scope, ScopeKey::Operation(_))
     }

@@ -15,6 +15,7 @@ impl Kernel {
         if self.has_used_up_late_sleeps(wait.kind) {
             wait.deadline = None;
         }
+        self.touch(wait.object);
         self.tasks.sleep(self.current, wait, others, self.steps());
     }
 
@@ -27,7 +28,9 @@ impl Kernel {
         {
             task.cursor = Cursor::at_start_of(ScopeKey::Round(id, round + 1));
         }
-        task.woken
+        let woken = task.woken;
+        self.tell(woken == Woken::TimedOut);
+        woken
     }
 
     /// Says that the current task has found a lock taken, and is about to `wait` for it.
@@ -51,13 +54,16 @@ impl Kernel {
 
     #[inline]
     pub(crate) fn wake_all(&mut self, object: ObjectId) {
+        self.touch(object);
         self.tasks.wake_all(object);
     }
 
     /// For a change that an observer makes and undoes, which must not change the run.
     #[inline]
     pub(crate) fn wake_all_unless_observing(&mut self, object: ObjectId) {
-        if !self.in_observer() {
+        if self.in_observer() {
+            self.touch_as_observer(object);
+        } else {
             self.wake_all(object);
         }
     }
@@ -107,6 +113,7 @@ impl Kernel {
 
     #[inline]
     pub(crate) fn acquired(&mut self, lock: ObjectId, place: Place) {
+        self.touch(lock);
         self.current_task().held.push((lock, place));
     }
 

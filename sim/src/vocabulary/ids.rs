@@ -75,6 +75,9 @@ impl ObjectId {
     /// Stands for whatever the code around a user's own point shares.
     pub(crate) const PLACED: ObjectId = ObjectId(4 * Self::RANGE + 1);
 
+    /// Stands for all that tasks share and that has no number: disks, machines and judges.
+    pub(crate) const WORLD: ObjectId = ObjectId(4 * Self::RANGE + 2);
+
     /// What joining `task` waits on.
     pub(crate) fn end_of(task: TaskId) -> Self {
         ObjectId(Self::RANGE + task.0)

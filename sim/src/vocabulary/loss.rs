@@ -44,7 +44,7 @@ pub(crate) enum Unsynced {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Fate {
     Kept,
     Lost,
@@ -72,6 +72,23 @@ pub(crate) enum Stake {
     /// Also any of this many sectors, which is at least two.
     Sectors(u64),
     /// It is the growth of a file, which one write can cause as well as store its bytes. It can
-    /// stop short by fewer than `bytes`, which may be 0.
-    Growth { bytes: u64 },
+    /// stop short by fewer than `bytes`, which may be 0. It then ends at a multiple of `unit`.
+    Growth { bytes: u64, unit: u64 },
+}
+
+impl Stake {
+    /// At how many places it may stop short, if it is a growth.
+    pub(crate) fn shortfalls(self) -> u64 {
+        match self {
+            Stake::Growth { bytes, unit } => bytes.saturating_sub(1).div_ceil(unit),
+            Stake::Whole | Stake::Sectors(_) => 0,
+        }
+    }
+
+    pub(crate) fn shortfall(self, index: u64) -> Fate {
+        assert!(index < self.shortfalls());
+        let Stake::Growth { unit, .. } = self else { unreachable!("only a growth has any") };
+        // The disk rounds the length down to a whole unit.
+        Fate::Short(1 + index * unit)
+    }
 }

@@ -2,6 +2,7 @@
 #![cfg(feature = "sim")]
 #![forbid(unsafe_code)]
 
+mod bounds;
 mod coverage;
 mod decision;
 mod disk_event;
@@ -21,6 +22,8 @@ mod step;
 mod survey;
 pub(crate) mod wire;
 
+pub use bounds::Bounds;
+pub(crate) use bounds::{Fork, Trail};
 pub(crate) use coverage::Coverage;
 pub(crate) use decision::{Action, Anchor, Counter, Decision, Scope, ScopeKey};
 pub use disk_event::{DiskAction, DiskEvent};

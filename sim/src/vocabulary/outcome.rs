@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::bounds::Trail;
 use super::coverage::Coverage;
 use super::decision::Decision;
 use super::failure::{Failure, optional_failure};
@@ -42,6 +43,8 @@ pub(crate) struct Outcome {
     pub(crate) disks: Vec<KeptDisk>,
     /// What the run saw, if it was a survey.
     pub(crate) survey: Option<Box<Survey>>,
+    /// The forks that it passed, if it was part of an exhaustive search.
+    pub(crate) trail: Option<Box<Trail>>,
     pub(crate) coverage: Coverage,
     /// It evaluated a log line, which a run that is not traced never does.
     pub(crate) has_log_lines: bool,

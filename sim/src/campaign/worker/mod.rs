@@ -27,5 +27,5 @@ pub(super) use handle::{Answer, GiveUp, Worker};
 #[cfg(feature = "cli")]
 pub(super) use process::this_program;
 pub(crate) use process::{Launch, WorkerOutput};
-pub(super) use protocol::{Reply, Request};
+pub(super) use protocol::{CaseSource, Reply, Request};
 pub(crate) use serve::serve;

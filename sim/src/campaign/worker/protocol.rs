@@ -10,7 +10,7 @@ use crate::campaign::replaying::ReplayMode;
 use crate::campaign::tally::{Found, Tally};
 use crate::replay::ReplayFile;
 use crate::report::Explanation;
-use crate::vocabulary::Error;
+use crate::vocabulary::{Bounds, Error};
 
 /// A worker has one of these in hand at a time.
 #[derive(Serialize, Deserialize)]
@@ -27,6 +27,13 @@ pub(in crate::campaign) enum Request {
         file: ReplayFile,
         mode: ReplayMode,
     },
+    /// Run one case in every way within the bounds, and explain the first failure.
+    Exhaust {
+        source: CaseSource,
+        bounds: Bounds,
+        time_limit: Option<Duration>,
+        shrink_runs: u64,
+    },
     /// Run a fuzzer's input, and explain its failure.
     Input {
         input: Vec<u8>,
@@ -36,6 +43,12 @@ pub(in crate::campaign) enum Request {
     WithoutDefects {
         found: Found,
     },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(in crate::campaign) enum CaseSource {
+    Seed(u64),
+    File(ReplayFile, ReplayMode),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -3,8 +3,9 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use super::protocol::{Message, Reply, Request};
+use super::protocol::{CaseSource, Message, Reply, Request};
 use crate::campaign::batch::Batch;
+use crate::campaign::exhaustive::explore;
 use crate::campaign::explain::Explainer;
 use crate::campaign::fuzzing::run_input;
 use crate::campaign::news::{Listener, News, Progress};
@@ -72,6 +73,19 @@ impl Server {
             Request::Replay { file, mode } => {
                 let saved = mode.apply(file.parse(suite)?);
                 Reply::Explained(run_replay(suite, &saved, mode, listener).map(Box::new))
+            }
+            Request::Exhaust { source, bounds, time_limit, shrink_runs } => {
+                let (case, conditions) = match source {
+                    CaseSource::Seed(seed) => {
+                        (subject.case(seed).map_err(Error::BadSetting)?, subject.conditions.clone())
+                    }
+                    CaseSource::File(file, mode) => {
+                        let saved = mode.apply(file.parse(suite)?);
+                        (saved.case, saved.conditions)
+                    }
+                };
+                let sighting = explore(case, conditions, bounds, time_limit, listener);
+                Reply::Explained(sighting.map(|sighting| explain(sighting, shrink_runs)))
             }
             Request::Input { input, shrink_runs } => {
                 let sighting = run_input(&mut Runner::default(), subject, &input);

@@ -9,7 +9,7 @@ use super::strategy::Strategy;
 use crate::choose::chooser::{Alternatives, Chooser, Position, Switch};
 use crate::choose::contest::Pruning;
 use crate::choose::spurious::{WeakExchanges, disturb};
-use crate::vocabulary::{Anchor, AtRisk, Crash, Fate, Fault, Faults, MachineId, ObjectId, Survey};
+use crate::vocabulary::{Anchor, AtRisk, Crash, Fate, Fault, Faults, MachineId, ObjectId, Outcome};
 
 /// The random numbers of a seed's run. Stream 0 of the seed has generated its case.
 #[inline]
@@ -191,7 +191,7 @@ impl<S: Strategy> Chooser for Seeded<S> {
         }
     }
 
-    fn take_survey(&mut self) -> Option<Survey> {
-        self.strategy.take_survey()
+    fn hand_over(&mut self, outcome: &mut Outcome) {
+        outcome.survey = self.strategy.take_survey().map(Box::new);
     }
 }

@@ -55,7 +55,8 @@ pub(crate) use locks::{acquire, release, try_acquire};
 pub(crate) use machines::stop_machine;
 pub(crate) use observers::{evaluate_condition, observe};
 pub(crate) use points::{
-    block, block_until_finished, fails_spuriously, point, read_clock, read_wall_clock, touch,
+    block, block_until_finished, fails_spuriously, note_hidden_state, point, read_clock,
+    read_wall_clock, touch,
 };
 #[cfg(feature = "cli")]
 pub(crate) use process::signals::is_ignored;

@@ -8,7 +8,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::current::{inside, with};
 use super::run::{Instruction, Run};
-use crate::vocabulary::PointKind;
+use crate::kernel::Point;
+use crate::vocabulary::{ObjectId, PointKind};
 
 /// An observer that passes this many points is spinning on something that cannot change.
 const MOST_POINTS: u32 = 10_000_000;
@@ -58,6 +59,8 @@ impl Run {
     pub(super) fn begin_observing(&mut self) {
         if !self.kernel.in_observer() {
             self.observer.points = 0;
+            // Witnesses, oracles and models all keep what they see.
+            self.kernel.touch(ObjectId::WORLD);
         }
         self.kernel.observer_depth += 1;
     }
@@ -69,7 +72,8 @@ impl Run {
     }
 
     /// What an observer does at a point.
-    pub(super) fn step_in_observer(&mut self, kind: PointKind) -> Instruction {
+    pub(super) fn step_in_observer(&mut self, Point { kind, object, .. }: Point) -> Instruction {
+        self.kernel.touch_as_observer(object);
         self.observer.points += if kind == PointKind::Yield { POINTS_IN_A_YIELD } else { 1 };
         if self.observer.points < MOST_POINTS {
             return Instruction::Continue;

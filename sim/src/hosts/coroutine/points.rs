@@ -16,7 +16,7 @@ impl Run {
     /// Takes the current task through a point. Only a task that counts gets as far as the kernel.
     pub(super) fn step(&mut self, point: Point) -> Instruction {
         if self.kernel.in_observer() {
-            return self.step_in_observer(point.kind);
+            return self.step_in_observer(point);
         }
         self.heartbeat.beat(point.place);
         if self.heartbeat.is_out_of_memory() {
@@ -118,6 +118,11 @@ pub(crate) fn point(kind: PointKind, object: ObjectId, place: Place) -> bool {
 pub(crate) fn fails_spuriously() -> bool {
     let place = Place::caller();
     with(|run| run.kernel.exchange_fails(place)) == Some(true)
+}
+
+/// Says that the caller looks at something that other tasks change, with no point.
+pub(crate) fn note_hidden_state() {
+    with(|run| run.kernel.note_hidden_state());
 }
 
 /// Puts the current task to sleep until it is woken.

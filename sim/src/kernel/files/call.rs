@@ -124,6 +124,7 @@ impl Kernel {
         place: Place,
     ) -> Result<Admitted, Refusal> {
         self.need_test_machine();
+        self.touch(ObjectId::WORLD);
         let (machine, inode) = match call.target() {
             Target::Path(_) => (self.current_machine(), ROOT),
             Target::File(descriptor) => {
@@ -202,6 +203,8 @@ impl Kernel {
         call: Call,
         Issued { admitted, anchor, restraints, .. }: Issued,
     ) -> Completed<Call::Reply> {
+        // Calls on different files share names, free space, descriptors and listeners.
+        self.touch(ObjectId::WORLD);
         // The file's machine may have stopped since the call was admitted.
         if let Target::File(descriptor) = call.target()
             && let Err(error) = self.descriptors.get(descriptor)

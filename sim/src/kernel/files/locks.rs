@@ -171,6 +171,7 @@ impl Kernel {
         request: TryLock,
         place: Place,
     ) -> io::Result<Option<Wait>> {
+        self.touch(ObjectId::WORLD);
         let open = self.descriptors.get(request.file)?;
         if self.machines[open.machine].locks.try_lock(request.lock(open)) {
             return Ok(None);
@@ -186,6 +187,7 @@ impl Kernel {
 
     /// Closes a descriptor, if it is still open. That is no point, and cannot fail.
     pub(crate) fn close(&mut self, file: Descriptor) {
+        self.touch(ObjectId::WORLD);
         self.drop_process_locks(file);
         self.release(file);
     }

@@ -11,7 +11,7 @@ use super::context::{Context, PathAt};
 use crate::disk::{Attributes, FileKind, Inode, Links};
 use crate::kernel::descriptors::Descriptor;
 use crate::kernel::state::Kernel;
-use crate::vocabulary::{Fault, MachineId};
+use crate::vocabulary::{Fault, MachineId, ObjectId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Status {
@@ -126,6 +126,7 @@ impl FileCall for SetAttributes<'_> {
 impl Kernel {
     /// Whether `file` is open, and has these permissions. It is no point.
     pub(crate) fn has_permissions(&mut self, file: Descriptor, permissions: u32) -> bool {
+        self.touch(ObjectId::WORLD);
         let Ok(open) = self.descriptors.get(file) else { return false };
         self.machines[open.machine].disk.attributes(open.inode).permissions == permissions & 0o7777
     }

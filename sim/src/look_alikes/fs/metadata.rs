@@ -6,8 +6,8 @@ use std::path::Path;
 use std::{fmt, io};
 
 use super::file_type::FileType;
-use crate::disk::{BLOCK_BYTES, FileKind, Inode, Links};
-use crate::hosts::coroutine::{file_call, uses_real_disk};
+use crate::disk::{Attributes, BLOCK_BYTES, FileKind, Inode, Links};
+use crate::hosts::coroutine::{file_call, note_hidden_state, uses_real_disk};
 use crate::kernel::files::{Stat, Status, Subject};
 use crate::look_alikes::time::{SystemTime, Timespec};
 
@@ -23,6 +23,12 @@ pub struct Metadata(Inner);
 enum Inner {
     Real(std::fs::Metadata),
     Simulated(Status),
+}
+
+/// A file's times depend on how many steps of any task came before its change.
+fn times_of(status: &Status) -> &Attributes {
+    note_hidden_state();
+    &status.attributes
 }
 
 /// Asks the real metadata or the simulated.
@@ -86,19 +92,19 @@ impl Metadata {
 
     /// When its contents last changed.
     pub fn modified(&self) -> io::Result<SystemTime> {
-        let time = either!(self, real => real.modified()?, status => status.attributes.modified);
+        let time = either!(self, real => real.modified()?, status => times_of(status).modified);
         Ok(time.into())
     }
 
     /// When it was last read. In a run, reading does not move this, as under `noatime`.
     pub fn accessed(&self) -> io::Result<SystemTime> {
-        let time = either!(self, real => real.accessed()?, status => status.attributes.accessed);
+        let time = either!(self, real => real.accessed()?, status => times_of(status).accessed);
         Ok(time.into())
     }
 
     /// When it was created.
     pub fn created(&self) -> io::Result<SystemTime> {
-        let time = either!(self, real => real.created()?, status => status.attributes.created);
+        let time = either!(self, real => real.created()?, status => times_of(status).created);
         Ok(time.into())
     }
 }
@@ -140,37 +146,37 @@ impl MetadataExt for Metadata {
 
     fn atime(&self) -> i64 {
         either!(self, real => real.atime(), status => {
-            Timespec::of(status.attributes.accessed).seconds
+            Timespec::of(times_of(status).accessed).seconds
         })
     }
 
     fn atime_nsec(&self) -> i64 {
         either!(self, real => real.atime_nsec(), status => {
-            Timespec::of(status.attributes.accessed).nanoseconds
+            Timespec::of(times_of(status).accessed).nanoseconds
         })
     }
 
     fn mtime(&self) -> i64 {
         either!(self, real => real.mtime(), status => {
-            Timespec::of(status.attributes.modified).seconds
+            Timespec::of(times_of(status).modified).seconds
         })
     }
 
     fn mtime_nsec(&self) -> i64 {
         either!(self, real => real.mtime_nsec(), status => {
-            Timespec::of(status.attributes.modified).nanoseconds
+            Timespec::of(times_of(status).modified).nanoseconds
         })
     }
 
     fn ctime(&self) -> i64 {
         either!(self, real => real.ctime(), status => {
-            Timespec::of(status.attributes.changed).seconds
+            Timespec::of(times_of(status).changed).seconds
         })
     }
 
     fn ctime_nsec(&self) -> i64 {
         either!(self, real => real.ctime_nsec(), status => {
-            Timespec::of(status.attributes.changed).nanoseconds
+            Timespec::of(times_of(status).changed).nanoseconds
         })
     }
 
@@ -204,9 +210,9 @@ impl fmt::Debug for Metadata {
             .field("file_type", &self.file_type())
             .field("permissions", &self.permissions())
             .field("len", &status.length)
-            .field("modified", &status.attributes.modified)
-            .field("accessed", &status.attributes.accessed)
-            .field("created", &status.attributes.created)
+            .field("modified", &times_of(status).modified)
+            .field("accessed", &times_of(status).accessed)
+            .field("created", &times_of(status).created)
             .finish_non_exhaustive()
     }
 }

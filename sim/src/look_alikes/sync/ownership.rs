@@ -90,16 +90,18 @@ impl LockState {
     }
 
     pub(super) fn is_poisoned(&self) -> bool {
+        host::note_hidden_state();
         self.poisoned.load(Relaxed)
     }
 
     pub(super) fn clear_poison(&self) {
+        host::note_hidden_state();
         self.poisoned.store(false, Relaxed);
     }
 
     #[inline]
     pub(super) fn checked<T>(&self, value: T) -> LockResult<T> {
-        if self.is_poisoned() { Err(PoisonError::new(value)) } else { Ok(value) }
+        if self.poisoned.load(Relaxed) { Err(PoisonError::new(value)) } else { Ok(value) }
     }
 
     pub(super) fn checked_attempt<T>(&self, value: Option<T>) -> TryLockResult<T> {

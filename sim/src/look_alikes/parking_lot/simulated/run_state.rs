@@ -28,6 +28,7 @@ thread_local! {
 /// Calls `action` with the current run and its state. There must be a run.
 pub(super) fn with_state<R>(action: impl FnOnce(&mut RunState, &mut Run) -> R) -> R {
     host::inside(|run| {
+        run.kernel.touch(ObjectId::WORLD);
         STATE.with_borrow_mut(|state| {
             if state.serial != run.serial {
                 *state = RunState { serial: run.serial, ..RunState::default() };

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::state::State;
 use crate::hosts::coroutine::{self as host, Identity};
 use crate::kernel::{Wait, WaitKind, Woken};
-use crate::vocabulary::{Place, PointKind};
+use crate::vocabulary::{ObjectId, Place, PointKind};
 
 pub(super) struct Channel<T> {
     identity: Identity,
@@ -28,6 +28,8 @@ impl<T> Channel<T> {
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State<T>> {
+        // An end is cloned or dropped with no point.
+        host::with(|run| run.kernel.touch(ObjectId::WORLD));
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
