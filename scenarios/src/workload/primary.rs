@@ -1,5 +1,6 @@
 //! The life of a primary: set up, run through crashes and faults, and end by checking everything.
 
+use pinfall::time::Duration;
 use pinfall::{Faults, sometimes, thread};
 use pinfall_core::{Engine, Error, Result};
 use pinfall_model::{Moment, Relation, Role};
@@ -47,6 +48,19 @@ pub(super) fn populate(judge: &Judge, settings: &Settings) {
     });
 }
 
+/// Does a part of the run that is not the work of the case's tasks.
+fn outside_tasks<R>(settings: &Settings, part: impl FnOnce() -> R) -> R {
+    if !settings.schedules_only_tasks {
+        return part();
+    }
+    pinfall::set_up(|| {
+        let result = part();
+        // Threads that have just been started get as far as their first wait.
+        thread::sleep(Duration::from_micros(100));
+        result
+    })
+}
+
 fn fill(client: &mut Client<'_>, relation: u8, fork: u8, blocks: u32) {
     for first in (0..blocks).step_by(BATCH_BLOCKS as usize) {
         let more = (blocks - first).min(BATCH_BLOCKS) as u8 - 1;
@@ -62,14 +76,17 @@ pub(super) fn run(judge: &Judge, script: &Script<'_>, feed: Option<&Feed>) {
 }
 
 fn run_process(judge: &Judge, script: &Script<'_>, feed: Option<&Feed>, boot: &Boot) -> Ending {
-    let engine = match open(judge) {
+    let settings = script.settings;
+    let engine = match outside_tasks(settings, || open(judge)) {
         Ok(engine) => engine,
         Err(ending) => return ending,
     };
     boot.begin_serving();
     let host = Host::new(judge, Server::Primary(engine));
-    let work =
-        || script.perform(&host, None) && conclude(&host, script.settings, boot, feed.is_some());
+    let work = || {
+        script.perform(&host, None)
+            && outside_tasks(settings, || conclude(&host, settings, boot, feed.is_some()))
+    };
     let has_worked = match feed {
         None => work(),
         Some(feed) => thread::scope(|scope| {
@@ -80,7 +97,7 @@ fn run_process(judge: &Judge, script: &Script<'_>, feed: Option<&Feed>, boot: &B
             has_worked
         }),
     };
-    end(host, script, has_worked)
+    outside_tasks(settings, || end(host, script, has_worked))
 }
 
 /// Ends a process whose backends have all gone.

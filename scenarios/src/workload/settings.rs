@@ -72,6 +72,9 @@ pub(crate) struct Settings {
     pub(crate) operations_after_stop: u32,
     /// Whether the engine is left idle before its last check.
     pub(crate) idles: bool,
+    /// Whether a primary opens, checks and shuts down under the default schedule. No seed has this.
+    /// It keeps an exhaustive search to the schedules of the tasks themselves.
+    pub(crate) schedules_only_tasks: bool,
     /// The file system of every machine, unless `--disk` or a replay's own `disk` forces another.
     pub(crate) disk: Profile,
     pub(crate) sector_size: u32,
@@ -126,6 +129,7 @@ impl Default for Settings {
             recovery_crashes: 0,
             operations_after_stop: 0,
             idles: false,
+            schedules_only_tasks: false,
             disk: Profile::Posix,
             sector_size: 512,
             bit_rot: false,

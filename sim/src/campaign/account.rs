@@ -106,8 +106,8 @@ impl Account {
         match news {
             News::Diverged(divergence) => self.divergence = Some(divergence),
             News::Explored(extent) => {
-                self.extent = Some(extent);
                 watcher(Event::Progress(Progress::Searching { runs: extent.runs }));
+                self.extent = Some(extent);
             }
             News::TryingProfile => self.stage = Stage::TryingProfiles,
             News::Draft(draft) => self.explanation = Some(*draft),

@@ -60,7 +60,7 @@ pub(super) fn explore(
         } else {
             explorer.work()
         };
-        listener(News::Explored(explorer.progress().extent));
+        listener(News::Explored(explorer.progress().extent.clone()));
         if let Some(outcome) = failed {
             let plan = explorer.next_plan().expect("a run that fails is not moved on from");
             return Sighting::of_run(&explorer.case, plan, outcome);
@@ -114,7 +114,7 @@ impl Progress {
             // What this pass has skipped may not have been equivalent. The earlier ones never met
             // the hidden state, so they stand.
             self.extent.bounds.skips_equivalent = false;
-            *self = Progress::at_start_of_pass(self.preemptions, self.extent);
+            *self = Progress::at_start_of_pass(self.preemptions, self.extent.clone());
             return;
         }
         self.lacked_preemptions |= trail.lacked_preemptions;
@@ -125,7 +125,7 @@ impl Progress {
         let most = self.extent.bounds.preemptions;
         if self.lacked_preemptions && self.preemptions < most {
             self.extent.complete_up_to = Some(self.preemptions);
-            *self = Progress::at_start_of_pass(self.preemptions + 1, self.extent);
+            *self = Progress::at_start_of_pass(self.preemptions + 1, self.extent.clone());
         } else {
             self.extent.complete_up_to = Some(most);
         }

@@ -1,5 +1,6 @@
 //! What an exhaustive search returns.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,7 @@ pub struct Exploration {
 }
 
 /// How far an exhaustive search has come. `replay --json` prints it, so change no field.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Extent {
     pub(super) bounds: Bounds,
     /// Every run with at most this many preemptions has passed.
@@ -29,6 +30,8 @@ pub(crate) struct Extent {
     pub(super) skipped: u64,
     had_wide_draw: bool,
     pub(super) coverage: Coverage,
+    /// Those that some run has reached.
+    marks: BTreeSet<String>,
 }
 
 impl Exploration {
@@ -42,6 +45,11 @@ impl Exploration {
         self.extent.runs
     }
 
+    /// Every [`sometimes!`](crate::sometimes) that some run has reached.
+    pub fn marks(&self) -> impl Iterator<Item = &str> {
+        self.extent.marks.iter().map(String::as_str)
+    }
+
     /// The failure that ended it, shrunk.
     pub fn report(&self) -> Option<&Report> {
         self.report.as_ref()
@@ -50,14 +58,26 @@ impl Exploration {
 
 impl Extent {
     pub(super) fn new(bounds: Bounds) -> Self {
-        let coverage = Coverage::default();
-        Extent { bounds, complete_up_to: None, runs: 0, skipped: 0, had_wide_draw: false, coverage }
+        Extent {
+            bounds,
+            complete_up_to: None,
+            runs: 0,
+            skipped: 0,
+            had_wide_draw: false,
+            coverage: Coverage::default(),
+            marks: BTreeSet::new(),
+        }
     }
 
     pub(super) fn add_run(&mut self, outcome: &Outcome, trail: &Trail) {
         self.runs += 1;
         self.coverage += outcome.coverage;
         self.had_wide_draw |= trail.had_wide_draw;
+        for &mark in &outcome.marks {
+            if !self.marks.contains(mark) {
+                self.marks.insert(mark.to_owned());
+            }
+        }
     }
 
     /// A run that was cut short has not been judged, so it leaves a gap.

@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `chooser::Quiet` | the defaults |
 //! | `script::Script` | a list of decisions, and another chooser where the list is silent |
+//! | `guided::Guided` | the order of an earlier run's steps |
 //! | `random::Seeded` | a seed, under one strategy |
 //! | `fuzzer::Cued` | a fuzzer's bytes |
 //! | `exhaustive::Exhaustive` | one route among all that some bounds allow |
@@ -18,6 +19,7 @@ mod contest;
 mod crashes;
 mod exhaustive;
 mod fuzzer;
+mod guided;
 mod plan;
 mod random;
 mod script;

@@ -5,10 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::chooser::{Chooser, Quiet};
 use super::exhaustive::{Exhaustive, Route};
 use super::fuzzer::Cued;
+use super::guided::Guided;
 use super::random::{self, NamedStrategy};
 use super::script::Script;
 use crate::vocabulary::wire::{StaticStr, read_names};
-use crate::vocabulary::{Decision, Outcome, Profile, Survey};
+use crate::vocabulary::{Decision, Itinerary, Outcome, Profile, Survey};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Plan {
@@ -52,6 +53,8 @@ pub(crate) enum Improvise {
     Cued(Vec<u8>),
     /// The defaults, but for the turnings of one run of an exhaustive search.
     Route(Route),
+    /// Nothing, but it keeps to this order of steps.
+    Guided(Box<Itinerary>),
 }
 
 impl Plan {
@@ -122,6 +125,10 @@ impl Plan {
             }
             Improvise::Cued(ref bytes) => Box::new(Cued::new(bytes)),
             Improvise::Route(ref route) => Box::new(Exhaustive::new(route)),
+            Improvise::Guided(ref itinerary) => {
+                let script = Script::new(&self.script, Box::new(Quiet));
+                return Box::new(Guided::new(script, itinerary));
+            }
         };
         if self.script.is_empty() {
             return improviser;

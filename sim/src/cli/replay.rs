@@ -69,7 +69,7 @@ pub(super) fn replay(
             "diverged": replayed.divergence,
             "schedules_searched": replayed.schedules_searched,
             "interrupted": replayed.interrupted,
-            "exhausted": replayed.extent.map(|extent| {
+            "exhausted": replayed.extent.as_ref().map(|extent| {
                 json!({ "complete": extent.is_complete() && failure.is_none(), "extent": extent })
             }),
             "failure": failure,

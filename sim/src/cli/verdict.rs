@@ -19,7 +19,9 @@ impl Verdict {
         match replayed.report {
             Some(_) => Verdict::Finding,
             None if replayed.interrupted => Verdict::Inconclusive,
-            None if replayed.extent.is_some_and(|it| !it.is_complete()) => Verdict::Inconclusive,
+            None if replayed.extent.as_ref().is_some_and(|it| !it.is_complete()) => {
+                Verdict::Inconclusive
+            }
             None => Verdict::Good,
         }
     }

@@ -14,6 +14,8 @@ pub(super) struct Cost {
     unusual_settings: usize,
     size_of_values: Size,
     decisions: usize,
+    /// So that no task has a turn before the failure unless it must.
+    switches: u64,
 }
 
 impl Cost {
@@ -28,6 +30,7 @@ impl Cost {
             unusual_settings: distances.len(),
             size_of_values: sizes.chain(distances).sum(),
             decisions: outcome.decisions.len(),
+            switches: outcome.coverage.switches,
         }
     }
 }

@@ -41,6 +41,8 @@ pub(crate) fn shrink(runner: &mut Runner, failing: Failing, request: Request<'_>
 fn quick_passes(shrinker: &mut Shrinker<'_>) {
     shrinker.delete_operations(0);
     shrinker.delete_decisions();
+    shrinker.delete_faults_in_order();
+    shrinker.move_legs();
     shrinker.join_tasks();
     shrinker.simplify_settings(0);
     shrinker.simplify_arguments(0);

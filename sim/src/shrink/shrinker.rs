@@ -125,7 +125,7 @@ impl<'a> Shrinker<'a> {
         true
     }
 
-    /// Tries another case under the old decisions, and then under `schedules` new ones.
+    /// Tries another case under the old decisions, in the old order, and then under `schedules` new ones.
     pub(super) fn try_case(&mut self, plain: &PlainCase, schedules: u32) -> bool {
         if self.is_spent() {
             return false;
@@ -134,6 +134,14 @@ impl<'a> Shrinker<'a> {
         let old_plan = Plan::scripted(self.best.outcome.decisions.clone(), self.request.conditions);
         if self.attempt(&case, old_plan) {
             return true;
+        }
+        // Without a choice of task or a crash in the old run, its order has nothing to add.
+        let script = self.script_for_an_itinerary();
+        if script.len() < self.best.outcome.decisions.len() {
+            let itinerary = self.itinerary();
+            if self.attempt(&case, self.guided(script, itinerary)) {
+                return true;
+            }
         }
         for _ in 0..schedules {
             let plan = nearby_plan(&self.best.outcome, self.request.conditions, &mut self.rng);

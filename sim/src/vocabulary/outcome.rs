@@ -9,6 +9,7 @@ use super::coverage::Coverage;
 use super::decision::Decision;
 use super::failure::{Failure, optional_failure};
 use super::image::KeptDisk;
+use super::itinerary::Itinerary;
 use super::profile::Profile;
 use super::step::Step;
 use super::survey::Survey;
@@ -45,6 +46,8 @@ pub(crate) struct Outcome {
     pub(crate) survey: Option<Box<Survey>>,
     /// The forks that it passed, if it was part of an exhaustive search.
     pub(crate) trail: Option<Box<Trail>>,
+    /// The order of its steps, if it was guided by one.
+    pub(crate) itinerary: Option<Box<Itinerary>>,
     pub(crate) coverage: Coverage,
     /// It evaluated a log line, which a run that is not traced never does.
     pub(crate) has_log_lines: bool,
