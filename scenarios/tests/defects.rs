@@ -120,6 +120,20 @@ fn bug_19006_is_harmless_in_the_npinned_form() {
     assert!(suite().replay(&file).unwrap().report().is_none());
 }
 
+/// `.ci/proofs` shows that this case is safe with `npinned`. That says something only if it is not
+/// safe without.
+#[test]
+fn an_exhaustive_search_finds_bug_19006() {
+    let proof = std::fs::read_to_string(replays().join("proofs/bug-19006-with-npinned.ron"));
+    let directory = tempfile::tempdir().unwrap();
+    let case = proof.unwrap().replace("forwarding: npinned", "forwarding: sentinel");
+    std::fs::write(directory.path().join("case.ron"), case).unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_pinfall"));
+    command.args(["replay", "case.ron", "--exhaust", "1"]).current_dir(&directory);
+    let out = String::from_utf8(command.output().unwrap().stdout).unwrap();
+    assert!(out.contains("FAILED pins.held"), "{out}");
+}
+
 #[test]
 fn nothing_fails_without_a_defect() {
     let scenarios = [("general", 4000), ("recovery", 1000), ("standby", 1500), ("pool", 1500)];

@@ -52,15 +52,17 @@ fn each_strategy_finds_a_lost_update_in_its_own_way() {
         thread::scope(|scope| drop([scope.spawn(increment), scope.spawn(increment)]));
         assert_eq!(count.into_inner().unwrap(), 2);
     });
-    let digests = ["uniform", "bursts", "partial-order", "pct", "rare-places"].map(|name| {
-        let summary = search.clone().strategy(name).shrink_runs(0).run().unwrap();
+    let names =
+        ["uniform", "bursts", "partial-order", "pct", "rare-places", "surw", "reads-from", "hold"];
+    let digests = names.map(|name| {
+        let summary = search.clone().strategy(name).shrink_runs(0).keep_going().run().unwrap();
         assert_eq!(summary.reports().len(), 1, "{name}");
         summary.digest()
     });
     assert_eq!(BTreeSet::from(digests).len(), digests.len());
 
-    let refusal = search.strategy("surw").run().unwrap_err().to_string();
-    assert!(refusal.starts_with("there is no strategy `surw`; choose from uniform,"), "{refusal}");
+    let refusal = search.strategy("dfs").run().unwrap_err().to_string();
+    assert!(refusal.starts_with("there is no strategy `dfs`; choose from uniform,"), "{refusal}");
 }
 
 #[test]

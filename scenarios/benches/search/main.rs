@@ -3,11 +3,15 @@
 //!
 //! The programs have the shapes of two families of SCTBench (Thomson, Donaldson and Betts, 2014).
 
+mod shapes;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use shuttle::scheduler::{PctScheduler, RandomScheduler, Scheduler, UrwRandomScheduler};
+
+use self::shapes::{Program, Shape};
 
 #[path = "."]
 mod ours {
@@ -25,20 +29,6 @@ mod theirs {
 const TRIALS: u64 = 20;
 const MOST_RUNS: u64 = 10_000;
 const PCT_DEPTH: usize = 3;
-
-#[derive(Clone, Copy, Debug)]
-enum Shape {
-    /// All threads but one store to two variables. That one must see both stores or neither.
-    Reorder,
-    /// All threads but one take two locks in turn. That one looks between the stages.
-    Twostage,
-}
-
-#[derive(Clone, Copy)]
-struct Program {
-    shape: Shape,
-    threads: usize,
-}
 
 const PROGRAMS: [Program; 5] = [
     Program { shape: Shape::Reorder, threads: 10 },

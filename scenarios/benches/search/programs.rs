@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::library::sync::Mutex;
 use super::library::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use super::library::thread;
-use crate::{Program, Shape};
+use crate::shapes::{Program, Shape};
 
 #[derive(Default)]
 struct Shared {

@@ -4,6 +4,7 @@
 //! far more than all the others. For that, the first failure is a simple one, and a search that is
 //! stopped has proved something.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -20,11 +21,16 @@ use crate::vocabulary::{Bounds, Failure, NOT_DETERMINISTIC, Outcome, Trail};
 /// Handing work to the runs' thread costs more than a short run, so it gets this much at a time.
 const STINT: Duration = Duration::from_millis(20);
 
+/// The run that first fills a `static` `LazyLock` has other states than the later ones. So a pass that
+/// strays from its route begins again, and only after this many times is the test to blame.
+const MOST_RESTARTS: u32 = 16;
+
 /// It is shared with the runs' thread, so that a run which never comes back does not take it along.
 struct Explorer {
     case: Arc<dyn AnyCase>,
     conditions: Conditions,
     progress: Mutex<Progress>,
+    restarts: AtomicU32,
 }
 
 struct Progress {
@@ -47,7 +53,7 @@ pub(super) fn explore(
     // Machine code shares memory in more ways than have a point.
     bounds.skips_equivalent &= case.door().switching().is_none();
     let progress = Mutex::new(Progress::at_start_of_pass(0, Extent::new(bounds)));
-    let explorer = Arc::new(Explorer { case, conditions, progress });
+    let explorer = Arc::new(Explorer { case, conditions, progress, restarts: AtomicU32::new(0) });
     let mut executor = Executor::default();
     let start = Instant::now();
     while explorer.next_plan().is_some() {
@@ -90,6 +96,10 @@ impl Explorer {
             let mut progress = self.progress();
             progress.extent.add_run(&outcome, &trail);
             if outcome.failure.is_none() && !progress.tree.is_on_route(&trail.forks) {
+                if self.restarts.fetch_add(1, Relaxed) < MOST_RESTARTS {
+                    progress.restart_pass();
+                    continue;
+                }
                 let message = "the same choices led to two different states";
                 outcome.failure = Some(Failure::new(NOT_DETERMINISTIC, message));
             }
@@ -108,14 +118,17 @@ impl Progress {
         Progress { preemptions, tree, lacked_preemptions: false, extent }
     }
 
+    fn restart_pass(&mut self) {
+        *self = Progress::at_start_of_pass(self.preemptions, self.extent.clone());
+    }
+
     /// Moves on from a run that has passed.
     fn advance(&mut self, trail: &Trail) {
         if trail.has_hidden_state && self.extent.bounds.skips_equivalent {
             // What this pass has skipped may not have been equivalent. The earlier ones never met
             // the hidden state, so they stand.
             self.extent.bounds.skips_equivalent = false;
-            *self = Progress::at_start_of_pass(self.preemptions, self.extent.clone());
-            return;
+            return self.restart_pass();
         }
         self.lacked_preemptions |= trail.lacked_preemptions;
         self.extent.skipped += u64::from(self.tree.advance(&trail.forks));

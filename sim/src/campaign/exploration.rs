@@ -94,7 +94,7 @@ impl Extent {
             false => "Not complete",
         };
         let mut text = format!(
-            "{verdict} within these bounds: {}, {crashes} {}, {}, no disk errors.\n",
+            "{verdict} within these bounds: {}, {crashes} {}, {}, no other faults.\n",
             count(preemptions as usize, "preemption"),
             if crashes == 1 { "crash" } else { "crashes" },
             count(spurious as usize, "spurious event"),

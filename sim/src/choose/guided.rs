@@ -18,7 +18,8 @@ const MOST_STRAY_STEPS: u32 = 200;
 
 pub(super) struct Guided {
     script: Script,
-    places: FxHashMap<StepName, Rank>,
+    /// `None` for a step that was never made, and so goes last.
+    places: FxHashMap<StepName, Option<Rank>>,
     crashes: Vec<PlannedCrash>,
     /// By task number.
     travellers: Vec<Traveller>,
@@ -38,6 +39,7 @@ struct Rank {
 
 struct Traveller {
     name: u64,
+    last_step: StepName,
     next_step: StepName,
     /// That of its next step, or if that has none, of the last one that had.
     rank: Option<Rank>,
@@ -50,11 +52,14 @@ fn hash(value: impl Hash) -> u64 {
 
 impl Guided {
     pub(super) fn new(script: Script, itinerary: &Itinerary) -> Self {
-        let mut places = FxHashMap::default();
+        let mut places: FxHashMap<_, _> =
+            itinerary.never_made.iter().map(|it| (*it, None)).collect();
+        let mut number = 0;
         for leg in &itinerary.legs {
             for (index, step) in leg.steps.iter().enumerate() {
                 let is_spurious = leg.is_spurious && index == 0;
-                places.insert(*step, Rank { number: places.len(), is_spurious });
+                places.insert(*step, Some(Rank { number, is_spurious }));
+                number += 1;
             }
         }
         Guided {
@@ -69,7 +74,7 @@ impl Guided {
     }
 
     /// Names the step that the current task is about to make.
-    fn arrive(&mut self, at: &Position) -> StepName {
+    fn arrive(&mut self, at: &Position) {
         if self.latest.replace((at.task, at.anchor)) != Some((at.task, at.anchor)) {
             let site = at.place.site(at.kind);
             let site_in_scope = match at.anchor.scope {
@@ -83,7 +88,6 @@ impl Guided {
             let step = StepName(hash((site_in_scope, *visits)));
             self.travellers[at.task.index()].come_to(step, self.places.get(&step).copied());
         }
-        self.travellers[at.task.index()].next_step
     }
 
     /// The task whose next step is the earliest in the itinerary.
@@ -122,23 +126,28 @@ impl Guided {
 }
 
 impl Traveller {
-    fn come_to(&mut self, step: StepName, rank: Option<Rank>) {
-        self.next_step = step;
-        self.stray_steps = if rank.is_some() { 0 } else { self.stray_steps.saturating_add(1) };
-        self.rank = rank.or(self.rank).filter(|_| self.stray_steps < MOST_STRAY_STEPS);
+    /// `place` is `None` if the itinerary does not know the step.
+    fn come_to(&mut self, step: StepName, place: Option<Option<Rank>>) {
+        self.last_step = std::mem::replace(&mut self.next_step, step);
+        self.stray_steps = if place.is_some() { 0 } else { self.stray_steps.saturating_add(1) };
+        self.rank = place.unwrap_or(self.rank).filter(|_| self.stray_steps < MOST_STRAY_STEPS);
     }
 }
 
 impl Chooser for Guided {
     fn crash(&mut self, at: &Position, allowed: &[Faults]) -> Option<(MachineId, Crash)> {
-        let before = self.arrive(at);
-        let is_allowed = |it: &&PlannedCrash| {
-            allowed.get(it.machine as usize).is_some_and(|faults| faults.contains(it.crash.fault()))
+        self.arrive(at);
+        let Traveller { last_step, next_step, .. } = self.travellers[at.task.index()];
+        let is_due = |it: &PlannedCrash| {
+            let faults = allowed.get(it.machine as usize);
+            (it.between[0] == last_step || it.between[1] == next_step)
+                && faults.is_some_and(|faults| faults.contains(it.crash.fault()))
         };
-        let planned = self.crashes.iter().filter(is_allowed).find(|it| it.before == before);
+        let planned = self.crashes.iter().position(is_due).map(|index| self.crashes.remove(index));
         let planned = planned.map(|it| (MachineId(it.machine), it.crash));
         let (machine, crash) = self.script.crash(at, allowed).or(planned)?;
-        self.travelled.crashes.push(PlannedCrash { before, machine: machine.0, crash });
+        let between = [last_step, next_step];
+        self.travelled.crashes.push(PlannedCrash { between, machine: machine.0, crash });
         Some((machine, crash))
     }
 
@@ -171,8 +180,17 @@ impl Chooser for Guided {
         self.script.note_task(task);
         let name = hash(task.to_string());
         let start = StepName(name);
-        let rank = self.places.get(&start).copied();
-        self.travellers.push(Traveller { name, next_step: start, rank, stray_steps: 0 });
+        // With a crash gone, a task may have another name. It must get as far as its operations.
+        let at_once = Rank { number: 0, is_spurious: false };
+        let unknown = (!self.places.is_empty()).then_some(at_once);
+        let rank = self.places.get(&start).copied().unwrap_or(unknown);
+        self.travellers.push(Traveller {
+            name,
+            last_step: start,
+            next_step: start,
+            rank,
+            stray_steps: 0,
+        });
     }
 
     fn note_machine(&mut self, name: &str) {
@@ -180,6 +198,7 @@ impl Chooser for Guided {
     }
 
     fn hand_over(&mut self, outcome: &mut Outcome) {
+        self.travelled.never_made = self.travellers.iter().map(|it| it.next_step).collect();
         outcome.itinerary = Some(Box::new(std::mem::take(&mut self.travelled)));
     }
 }

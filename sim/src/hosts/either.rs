@@ -163,5 +163,8 @@ pub(crate) fn set_memory_limit(bytes: u64) {
 
 pub(crate) fn set_joinable_panics(allowed: bool) {
     if_native!(native::set_joinable_panics(allowed));
-    coroutine::with(|run| run.has_joinable_panics = allowed);
+    coroutine::with(|run| {
+        run.kernel.touch(ObjectId::WORLD);
+        run.has_joinable_panics = allowed;
+    });
 }

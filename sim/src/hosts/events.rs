@@ -7,7 +7,7 @@ use std::hash::Hash;
 use std::rc::Rc;
 
 use crate::kernel::Kernel;
-use crate::vocabulary::{Place, StepKind};
+use crate::vocabulary::{ObjectId, Place, StepKind};
 
 type Callback = Rc<RefCell<dyn FnMut(&dyn Any)>>;
 
@@ -35,7 +35,11 @@ pub(super) fn add_listener<H: Host, E: 'static>(mut listener: impl FnMut(&E) + '
         }
     }));
     let listener = Listener { event_type: TypeId::of::<E>(), callback };
-    H::with(|_, listeners| listeners.push(listener)).expect("`listen` works only inside a run");
+    let added = H::with(|kernel, listeners| {
+        kernel.touch(ObjectId::WORLD);
+        listeners.push(listener);
+    });
+    added.expect("`listen` works only inside a run");
 }
 
 /// Builds an event, if it would count, and gives it to the digest, the trace and the listeners.

@@ -77,7 +77,8 @@ impl Suite {
     }
 
     /// Says that few runs reach this [`sometimes!`](crate::sometimes). When a seed's run does, a
-    /// search gives its case more schedules, since such a case is hard to come by.
+    /// search gives its case further runs, since such a case is hard to come by. A search learns
+    /// this by itself, but only after its first 1,000 seeds.
     #[must_use]
     pub fn rare_mark(mut self, name: impl Into<String>) -> Self {
         self.rare_marks.push(name.into());

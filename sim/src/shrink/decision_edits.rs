@@ -1,7 +1,7 @@
 //! Passes that edit the decisions: preemptions, faults, draws, and what a crash lost.
 
 use super::shrinker::Shrinker;
-use crate::vocabulary::{Action, Decision};
+use crate::vocabulary::{Action, Decision, Scope};
 
 /// Above this many decisions, it is not worth the runs to edit single switches and draws.
 const FEW: usize = 24;
@@ -13,6 +13,36 @@ impl Shrinker<'_> {
         // Faults hide among thousands of switches, so each kind goes by itself.
         self.delete_decisions_that(|action| !action.is_scheduling());
         self.delete_decisions_that(Action::is_scheduling);
+        self.delete_rounds();
+    }
+
+    /// Tries to do without early wake-ups. Each has begun a round of its task, so that task's later
+    /// decisions belong to earlier rounds without it.
+    fn delete_rounds(&mut self) {
+        self.delete_in_chunks(
+            |shrinker| shrinker.best.outcome.decisions.iter().filter_map(woken_by).count(),
+            |shrinker, doomed| {
+                let mut kept = Vec::new();
+                let mut spared: Vec<&str> = Vec::new();
+                let mut wake_ups = 0;
+                for decision in &shrinker.best.outcome.decisions {
+                    let woken = woken_by(decision);
+                    let is_doomed = doomed.contains(&wake_ups);
+                    wake_ups += usize::from(woken.is_some());
+                    if let Some(task) = woken.filter(|_| is_doomed) {
+                        spared.push(task);
+                        continue;
+                    }
+                    let mut decision = decision.clone();
+                    if let Scope::Round(task, round) = &mut decision.scope {
+                        let fewer = spared.iter().filter(|it| *it == task).count();
+                        *round = round.saturating_sub(fewer as u32);
+                    }
+                    kept.push(decision);
+                }
+                shrinker.try_decisions(kept);
+            },
+        );
     }
 
     fn delete_decisions_that(&mut self, is_of_kind: fn(&Action) -> bool) {
@@ -65,6 +95,13 @@ impl Shrinker<'_> {
             }
             index += 1;
         }
+    }
+}
+
+fn woken_by(decision: &Decision) -> Option<&str> {
+    match &decision.action {
+        Action::Wake(task) | Action::Timeout(task) => Some(task),
+        _ => None,
     }
 }
 

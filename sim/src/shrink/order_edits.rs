@@ -38,6 +38,8 @@ impl Shrinker<'_> {
                 let mut itinerary = shrinker.itinerary();
                 if doomed.end <= itinerary.crashes.len() {
                     itinerary.crashes.drain(doomed);
+                    // The tasks that the crash killed now have their steps to make.
+                    itinerary.never_made.clear();
                     shrinker.try_order(shrinker.script_for_an_itinerary(), itinerary);
                 }
             },
@@ -52,7 +54,7 @@ impl Shrinker<'_> {
             let mut later = known.legs.iter().enumerate().skip(index);
             let Some((preempted, _)) = later.find(|(_, leg)| leg.is_preempted) else { return };
             let has_gained = rearrangements(&known.legs, preempted).into_iter().any(|legs| {
-                let itinerary = Itinerary { legs, crashes: known.crashes.clone() };
+                let itinerary = Itinerary { legs, ..known.clone() };
                 self.try_order(self.script_for_an_itinerary(), itinerary)
             });
             if !has_gained {

@@ -24,6 +24,7 @@ pub(crate) fn shrink(runner: &mut Runner, failing: Failing, request: Request<'_>
         quick_passes(shrinker);
     });
     shrinker.repeat(runs * 8 / 10, |shrinker| {
+        shrinker.seek_schedules_without_faults(THOROUGH * 3);
         shrinker.seek_simpler_schedules((runs / 15) as u32 * effort(shrinker));
         quick_passes(shrinker);
         shrinker.delete_operations(THOROUGH / 4);

@@ -9,7 +9,7 @@ use rand::RngExt;
 
 use super::nearby::{crash_at_end, nudged, same_faults};
 use super::shrinker::Shrinker;
-use crate::choose::Plan;
+use crate::choose::{Improvise, Plan};
 use crate::scenario::PlainCase;
 
 impl Shrinker<'_> {
@@ -29,6 +29,18 @@ impl Shrinker<'_> {
             };
             let plan = self.simpler_plan();
             self.attempt(&case, plan);
+        }
+    }
+
+    /// Tries new schedules with no fault at all. A crash may only have given the bug a cold start.
+    pub(super) fn seek_schedules_without_faults(&mut self, schedules: u32) {
+        for _ in 0..schedules {
+            if self.is_spent() || self.cost.faults == 0 {
+                return;
+            }
+            let improvise = Improvise::Schedule { seed: self.rng.random() };
+            let plan = Plan { improvise, ..Plan::scripted(Vec::new(), self.request.conditions) };
+            self.attempt(&Arc::clone(&self.best.case), plan);
         }
     }
 

@@ -10,6 +10,8 @@ use super::fault::{Crash, CrashVariants};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Itinerary {
     pub(crate) legs: Vec<Leg>,
+    /// The step that each task was about to make when the run ended.
+    pub(crate) never_made: Vec<StepName>,
     pub(crate) crashes: Vec<PlannedCrash>,
 }
 
@@ -27,7 +29,8 @@ pub(crate) struct Leg {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct PlannedCrash {
-    pub(crate) before: StepName,
+    /// The steps of one task that it came between. Either may have been deleted since.
+    pub(crate) between: [StepName; 2],
     pub(crate) machine: u32,
     #[serde(with = "CrashVariants")]
     pub(crate) crash: Crash,

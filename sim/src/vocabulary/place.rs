@@ -40,7 +40,17 @@ impl Place {
     /// A lock is taken and released at one place, so the kind is part of a site.
     #[inline]
     pub(crate) fn site(self, kind: PointKind) -> Site {
-        Site(FxBuildHasher.hash_one((self.without_callers(), kind as u8)))
+        let place = match self {
+            // Hashing the whole path would take as long as the rest of a step. Its length and its
+            // end tell files apart well enough, where the line and the column are the same too.
+            Place::Source(location) => {
+                let file = location.file().as_bytes();
+                let end = file.last_chunk().map_or(0, |end| u64::from_le_bytes(*end));
+                (location.line(), location.column(), file.len(), end)
+            }
+            Place::Code { instruction, .. } => (instruction, 0, 0, 0),
+        };
+        Site(FxBuildHasher.hash_one((place, kind as u8)))
     }
 
     /// The nearest caller that is not `#[track_caller]`.

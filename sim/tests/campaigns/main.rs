@@ -6,6 +6,7 @@
 use std::process::ExitCode;
 
 mod bank;
+mod exhausting;
 mod fuzzing;
 mod hunting;
 mod listing;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
         return bank::suite().main();
     }
     let tests = [
+        exhausting::tests(),
         fuzzing::tests(),
         hunting::tests(),
         outputs::tests(),

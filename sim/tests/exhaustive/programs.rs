@@ -4,7 +4,7 @@ use std::io::Write;
 
 use pinfall::fs::{self, File};
 use pinfall::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use pinfall::sync::{Condvar, Mutex, OnceLock, RwLock, mpsc};
+use pinfall::sync::{Arc, Condvar, Mutex, OnceLock, RwLock, mpsc};
 use pinfall::time::{Duration, Instant, UNIX_EPOCH};
 use pinfall::{Faults, Machine, Profile, Witness, thread};
 
@@ -28,6 +28,10 @@ pub(crate) enum Step {
     Receive(Duration),
     HangUp,
     Once,
+    /// Looks at the `OnceLock` with no point.
+    CloneOnce,
+    Listen,
+    Emit,
     Park(Duration),
     UnparkFirst,
     Sleep,
@@ -46,7 +50,7 @@ pub(crate) enum Step {
 }
 
 /// Steps that can affect each other. A program takes all of its steps from one or two of these.
-pub(crate) const FAMILIES: [&[Step]; 9] = {
+pub(crate) const FAMILIES: [&[Step]; 10] = {
     use Step::*;
     [
         &[Load(0), Load(1), Store(0), Store(1), WeakExchange, Peek],
@@ -56,6 +60,7 @@ pub(crate) const FAMILIES: [&[Step]; 9] = {
         &[Park(BRIEFLY), Park(FOR_LONG), UnparkFirst],
         &[Sleep, Yield, Clock, Store(0), Load(1)],
         &[Draw, Spawn, Once, Note, Load(0)],
+        &[Once, CloneOnce, Listen, Emit],
         &[Append("a"), Length("a"), Length("b"), Rename, Sync("a"), Sync(".")],
         &[Append("a"), Modified, Load(0)],
     ]
@@ -74,7 +79,7 @@ struct Shared {
     rwlock: RwLock<u64>,
     condvar: Condvar,
     once: OnceLock<u64>,
-    notes: Witness<Vec<u64>>,
+    notes: Arc<Witness<Vec<u64>>>,
     start: Instant,
 }
 
@@ -96,7 +101,7 @@ impl Program {
             rwlock: RwLock::new(0),
             condvar: Condvar::new(),
             once: OnceLock::new(),
-            notes: Witness::default(),
+            notes: Arc::default(),
             start: Instant::now(),
         };
         let mut seen = vec![Vec::new(); self.0.len()];
@@ -108,7 +113,9 @@ impl Program {
 
         machine.set_faults(Faults::none());
         let files = machine.boot(|| ["a", "b"].map(|name| fs::read(name).ok())).unwrap();
-        (seen, shared.notes.into_inner(), files)
+        // A run that is skipped still goes on to its end. Only a later fork shows what it has lost.
+        seen.push(vec![pinfall::draw(2)]);
+        (seen, shared.notes.with(std::mem::take).unwrap(), files)
     }
 
     fn run_tasks(&self, shared: &Shared, seen: &mut [Vec<u64>]) {
@@ -162,6 +169,12 @@ impl Step {
             },
             Step::HangUp => blindly(|| drop((own.sender.take(), own.receiver.take()))),
             Step::Once => *shared.once.get_or_init(|| number),
+            Step::CloneOnce => shared.once.clone().into_inner().unwrap_or(0),
+            Step::Listen => {
+                let notes = Arc::clone(&shared.notes);
+                blindly(|| pinfall::listen(move |event: &u64| _ = notes.with(|it| it.push(*event))))
+            }
+            Step::Emit => blindly(|| pinfall::emit!(number)),
             Step::Park(limit) => {
                 thread::park_timeout(limit);
                 shared.start.elapsed().as_secs()

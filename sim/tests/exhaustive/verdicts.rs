@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU32 as RealAtomic, Ordering::Relaxed};
 use std::time::Duration;
 
 use pinfall::collections::HashSet;
+use pinfall::sync::LazyLock;
 use pinfall::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use pinfall::{Bounds, Exploration, Faults, Machine, Oracle, Search, thread};
 
@@ -84,6 +85,16 @@ fn a_placed_point_keeps_it_from_skipping() {
     assert_eq!(outcomes.set, [12, 21].into());
     let exploration = explore(Bounds::preemptions(0), pinfall::yield_point);
     assert!(exploration.to_string().ends_with("nothing skipped."), "{exploration}");
+}
+
+#[test]
+fn a_static_that_the_first_run_fills_is_harmless() {
+    static LIMIT: LazyLock<u32> = LazyLock::new(|| 2);
+    let exploration = explore(Bounds::preemptions(1), || {
+        assert_eq!(*LIMIT, 2);
+        thread::scope(|scope| drop([scope.spawn(|| {}), scope.spawn(|| {})]));
+    });
+    assert!(exploration.is_complete(), "{exploration}");
 }
 
 #[test]

@@ -83,11 +83,12 @@ fn variables_say_how_much_to_run() {
         assert!(run_in(&package, "fixed", variables).0);
         std::fs::read_to_string(package.path().join("runs")).unwrap().parse::<u64>().unwrap()
     };
-    // A few seeds run twice, to check that they are deterministic.
-    assert!((1000..1100).contains(&runs(&[])));
-    assert!((3000..3300).contains(&runs(&[("PINFALL_RUNS", "3000")])));
-    assert_eq!(runs(&[("PINFALL_SEED", "1")]), 1);
-    assert_eq!(runs(&[("PINFALL_SEED", "1"), ("PINFALL_RUNS", "9"), ("PINFALL_TIME", "1h")]), 9);
+    // A few seeds run twice, to check that they are deterministic, and some have a survey.
+    assert!((1000..1400).contains(&runs(&[])));
+    assert!((3000..4200).contains(&runs(&[("PINFALL_RUNS", "3000")])));
+    assert!((1..=2).contains(&runs(&[("PINFALL_SEED", "1")])));
+    let nine_seeds = [("PINFALL_SEED", "1"), ("PINFALL_RUNS", "9"), ("PINFALL_TIME", "1h")];
+    assert!((9..=18).contains(&runs(&nine_seeds)));
     assert!(runs(&[("PINFALL_RUNS", "9000000000000"), ("PINFALL_TIME", "20ms")]) < 9_000_000_000);
 }
 

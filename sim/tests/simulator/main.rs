@@ -11,6 +11,7 @@ mod lazy_lock;
 mod oracle;
 mod parking_lot;
 mod rarities;
+mod sampling;
 mod searches;
 mod stdlib;
 mod subjects;

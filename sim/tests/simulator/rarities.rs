@@ -40,6 +40,33 @@ fn a_failure_in_a_further_schedule_is_reported_for_its_seed() {
     let mut searches = passing_seeds.map(|seed| alone(Suite::from(roll).rare_mark(MARK), seed));
     let found = searches.find(|summary| !summary.reports().is_empty()).unwrap();
     assert_eq!(found.reports()[0].failure().rule(), "dice.fair");
+    let seed = found.reports()[0].seed().unwrap();
+    assert_eq!(alone(roll.into(), seed).reports().len(), 1, "a further run has a seed of its own");
+}
+
+/// The second number is drawn only in the few runs that reach the mark.
+fn two_rare_numbers() {
+    let is_rare = pinfall::draw(2000) == 7;
+    sometimes!("the first number is seven", is_rare);
+    assert!(!(is_rare && pinfall::draw(20) == 7));
+}
+
+#[test]
+fn a_campaign_learns_which_marks_are_rare() {
+    let search = Search::new(two_rare_numbers).seeds(0..40_000).keep_going().shrink_runs(0);
+    let whole = search.run().unwrap();
+    assert_mentions(&whole, "further schedules");
+    assert!(whole.reports()[0].seed() > Some(40_000), "only a further run has such a seed");
+
+    assert_eq!(search.clone().jobs(3).run().unwrap().digest(), whole.digest());
+    let shards = [1, 2, 3].map(|number| search.clone().shard(number, 3).run().unwrap().digest());
+    assert_eq!(shards.into_iter().fold(0, u64::wrapping_add), whole.digest());
+}
+
+#[test]
+fn a_common_mark_gets_no_further_runs() {
+    let summary = Search::new(roll).seeds(0..3000).keep_going().run().unwrap();
+    assert!(!summary.to_string().contains("further"), "{summary}");
 }
 
 #[test]

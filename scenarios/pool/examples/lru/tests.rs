@@ -5,7 +5,8 @@ use pinfall::{Report, Search};
 use crate::adapter::Adapter;
 
 /// A lost change shows at the next read or after the next restart, whichever the case has first.
-const LOST_CHANGE: &[&str] = &["reads.latest", "flush.durable"];
+/// If it was to a new page, the file is too short to read.
+const LOST_CHANGE: &[&str] = &["reads.latest", "flush.durable", "errors.explained"];
 
 /// Each mistake, with the rules that it may break first when the model hears events.
 const MISTAKES: [(&str, &[&str]); 12] = [
@@ -19,7 +20,7 @@ const MISTAKES: [(&str, &[&str]); 12] = [
     ("failed-truncate-discards", LOST_CHANGE),
     ("cleaned-after-write-out", LOST_CHANGE),
     ("new-page-not-blank", &["mapping.stable"]),
-    ("directory-not-synced", &["removal.complete"]),
+    ("directory-not-synced", &["removal.complete", "flush.durable"]),
     ("sync-tried-again", &["flush.durable"]),
 ];
 

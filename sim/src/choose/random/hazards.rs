@@ -67,13 +67,13 @@ impl Hazards {
         Hazards { rng, odds, has_bursts, burst: None, timing, severity: Severity::default() }
     }
 
-    pub(super) fn one_crash_at_end(schedule_rng: &mut ChaCha8Rng) -> Self {
+    pub(super) fn without_faults(crashes_at_end: bool, schedule_rng: &mut ChaCha8Rng) -> Self {
         Hazards {
             rng: ChaCha8Rng::seed_from_u64(schedule_rng.random()),
             odds: [0; Fault::ALL.len()],
             has_bursts: false,
             burst: None,
-            timing: CrashTiming::AtEnd { has_happened: false },
+            timing: CrashTiming::AtEnd { has_happened: !crashes_at_end },
             severity: Severity::default(),
         }
     }

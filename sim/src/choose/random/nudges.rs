@@ -18,7 +18,14 @@ pub(in crate::choose) fn nudges(
 ) -> Box<dyn Chooser> {
     let mut rng = rng_of(seed);
     let strategy = Nudges::new(preemptions, contests, &mut rng);
-    let extras = if crashes_at_end { Extras::CrashAtEnd } else { Extras::Nothing };
+    let extras = if crashes_at_end {
+        Extras::CrashAtEnd
+    } else if rng.random() {
+        // In another order, the script's losses may no longer take the other writes with them.
+        Extras::Losses
+    } else {
+        Extras::Nothing
+    };
     Seeded::boxed(strategy, Start { rng, extras, branch: None })
 }
 

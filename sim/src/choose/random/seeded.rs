@@ -23,7 +23,9 @@ pub(super) fn rng_of(seed: u64) -> ChaCha8Rng {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Extras {
     Nothing,
-    /// One crash, as a process ends.
+    /// What the script's power cuts lose, besides what it says.
+    Losses,
+    /// Those, and one crash, as a process ends.
     CrashAtEnd,
     /// Early timers, spurious wake-ups and failed exchanges.
     Spurious,
@@ -68,8 +70,8 @@ impl<S: Strategy> Seeded<S> {
         let disturbance_gap = is_disturbed.then(|| log_uniform(&mut rng, 3, 9));
         let pruning = Pruning::new(rng.random_ratio(1, 4));
         let points_to_disturbance = disturbance_gap.map_or(0, |gap| rng.random_range(0..gap));
-        let hazards =
-            (extras == Extras::CrashAtEnd).then(|| Box::new(Hazards::one_crash_at_end(&mut rng)));
+        let hazards = matches!(extras, Extras::Losses | Extras::CrashAtEnd)
+            .then(|| Box::new(Hazards::without_faults(extras == Extras::CrashAtEnd, &mut rng)));
         Box::new(Seeded {
             rng,
             strategy,
@@ -81,7 +83,7 @@ impl<S: Strategy> Seeded<S> {
             } else {
                 WeakExchanges::NeverFail
             },
-            has_hazards: matches!(extras, Extras::CrashAtEnd | Extras::Everything),
+            has_hazards: !matches!(extras, Extras::Nothing | Extras::Spurious),
             hazards,
             branch,
         })

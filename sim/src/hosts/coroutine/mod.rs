@@ -55,7 +55,7 @@ pub(crate) use locks::{acquire, release, try_acquire};
 pub(crate) use machines::stop_machine;
 pub(crate) use observers::{evaluate_condition, observe};
 pub(crate) use points::{
-    block, block_until_finished, fails_spuriously, note_hidden_state, point, read_clock,
+    block, block_until_finished, fails_spuriously, note_hidden_state, note_use, point, read_clock,
     read_wall_clock, touch,
 };
 #[cfg(feature = "cli")]

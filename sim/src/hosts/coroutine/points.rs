@@ -120,7 +120,12 @@ pub(crate) fn fails_spuriously() -> bool {
     with(|run| run.kernel.exchange_fails(place)) == Some(true)
 }
 
-/// Says that the caller looks at something that other tasks change, with no point.
+/// Says that the caller looks at `object` with no point.
+pub(crate) fn note_use(object: ObjectId) {
+    with(|run| run.kernel.touch(object));
+}
+
+/// Says that the caller looks at something that has no object, and that other tasks change.
 pub(crate) fn note_hidden_state() {
     with(|run| run.kernel.note_hidden_state());
 }

@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::OnceLock;
 use crate::hosts::coroutine as host;
+use crate::vocabulary::ObjectId;
 
 /// Stands in for [`std::sync::LazyLock`]. A `static` one keeps its value between runs.
 ///
@@ -106,6 +107,7 @@ impl<T: Default> Default for LazyLock<T> {
 
 impl<T: fmt::Debug, F> fmt::Debug for LazyLock<T, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        host::note_use(ObjectId::ONCE);
         match self.value.peek() {
             Some(value) => f.debug_tuple("LazyLock").field(value).finish(),
             None => f.debug_tuple("LazyLock").field(&format_args!("<uninit>")).finish(),

@@ -157,12 +157,14 @@ impl<T> From<T> for OnceLock<T> {
 
 impl<T: Clone> Clone for OnceLock<T> {
     fn clone(&self) -> Self {
+        host::note_use(ObjectId::ONCE);
         OnceLock { real: self.real.clone(), turn: Turn::new() }
     }
 }
 
 impl<T: PartialEq> PartialEq for OnceLock<T> {
     fn eq(&self, other: &Self) -> bool {
+        host::note_use(ObjectId::ONCE);
         self.real == other.real
     }
 }
@@ -171,6 +173,7 @@ impl<T: Eq> Eq for OnceLock<T> {}
 
 impl<T: fmt::Debug> fmt::Debug for OnceLock<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        host::note_use(ObjectId::ONCE);
         self.real.fmt(f)
     }
 }

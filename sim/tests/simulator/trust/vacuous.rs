@@ -151,7 +151,7 @@ fn a_pass_prints_what_it_covered() {
             machine.boot(|| fs::exists("file")).unwrap().unwrap();
             machine.crash(Crash::Kill);
         };
-        return Search::new(test).seeds(0..10).check();
+        return Search::new(test).strategy("uniform").seeds(0..10).check();
     }
     let (passed, output) = child::run("pass", &[]);
     assert!(passed, "{output}");

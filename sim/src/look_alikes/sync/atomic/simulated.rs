@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::atomic::Ordering;
 
-use crate::hosts::coroutine::{Identity, fails_spuriously, touch};
+use crate::hosts::coroutine::{Identity, fails_spuriously, note_hidden_state, touch};
 use crate::vocabulary::PointKind;
 
 /// Methods that change the value and return the old one.
@@ -164,6 +164,7 @@ macro_rules! atomic {
 
         impl $(<$parameter>)? fmt::Debug for $name $(<$parameter>)? {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                note_hidden_state();
                 self.real.fmt(f)
             }
         }
@@ -219,6 +220,7 @@ impl<T> AtomicPtr<T> {
 
 impl<T> fmt::Pointer for AtomicPtr<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        note_hidden_state();
         fmt::Pointer::fmt(&self.real, f)
     }
 }

@@ -29,7 +29,7 @@ impl<T> Channel<T> {
 
     pub(super) fn state(&self) -> MutexGuard<'_, State<T>> {
         // An end is cloned or dropped with no point.
-        host::with(|run| run.kernel.touch(ObjectId::WORLD));
+        host::note_use(ObjectId::WORLD);
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
