@@ -110,7 +110,8 @@ fn harm(victim: &Victim, damage: Damage, page_size: usize) -> (Option<Vec<u8>>, 
         Harm::Lose => (None, 0..0),
         Harm::Cut => {
             bytes.truncate(start);
-            (Some(bytes), 0..0)
+            // If replay grows the file again, the rest of a page that was cut in two is zeros.
+            (Some(bytes), start - start % page_size..start)
         }
         Harm::Wipe | Harm::WipePages => {
             let unit = if damage.harm == Harm::WipePages { page_size } else { 1 };
