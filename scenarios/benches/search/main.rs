@@ -1,5 +1,6 @@
 //! How many runs it takes to find a race among many threads, beside shuttle's schedulers. It prints
-//! a table of `docs/search.md`. An argument names one of Pinfall's strategies, to show that alone.
+//! a table of `docs/search.md`. An argument names one of Pinfall's strategies, or `mix`, to show
+//! that alone. shuttle's columns take far longer.
 //!
 //! The programs have the shapes of two families of SCTBench (Thomson, Donaldson and Betts, 2014).
 
@@ -67,7 +68,7 @@ impl Count {
 fn on_pinfall(program: Program, strategy: Option<&str>, trial: u64) -> Option<u64> {
     let count = Arc::<Count>::default();
     let mut search = pinfall::Search::new(count.test(ours::programs::run, program));
-    if let Some(strategy) = strategy {
+    if let Some(strategy) = strategy.filter(|name| *name != "mix") {
         search = search.strategy(strategy);
     }
     let first = trial * MOST_RUNS;
