@@ -35,5 +35,5 @@ pub(super) fn rare_marks(totals: &Totals) -> impl Iterator<Item = String> {
 }
 
 fn marks() -> Vec<&'static str> {
-    sites::names(&sites::MARKS).into_iter().collect()
+    sites::names(&sites::MARKS)
 }
